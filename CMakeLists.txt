@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.25)
+# C is enabled only because LLVM's package runs C checks.
+project(tenloom VERSION 0.1.0 DESCRIPTION "A tensor-expression compiler" LANGUAGES C CXX)
+
+option(TENLOOM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENLOOM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TENLOOM_BENCH "Build the benchmarks, which need OpenBLAS and oneDNN" OFF)
+option(TENLOOM_WERROR "Treat compiler warnings as errors" OFF)
+set(TENLOOM_PEERS "" CACHE PATH "The prefix that holds OpenBLAS and oneDNN for the benchmarks")
+
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+
+include(GNUInstallDirs)
+include(cmake/options.cmake)
+include(cmake/targets.cmake)
+
+tenloom_add_library(tenloom_runtime runtime)
+tenloom_find_sources(runtime_sources runtime)
+target_sources(tenloom_runtime PRIVATE ${runtime_sources})
+target_link_libraries(tenloom_runtime PRIVATE ${CMAKE_DL_LIBS})
+
+tenloom_add_library(tenloom tenloom)
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.hpp)
+target_sources(tenloom PRIVATE ${public_headers})
+target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE LLVM)
+foreach(folder edsl schedules codegen)
+  tenloom_add_part(tenloom ${folder})
+endforeach()
+
+# Only these files can see LLVM's headers, which are slow to compile.
+tenloom_find_sources(llvm_sources codegen/llvm)
+list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE llvm_includes)
+set_property(SOURCE ${llvm_sources} APPEND PROPERTY COMPILE_OPTIONS ${llvm_includes})
+
+include(cmake/embed.cmake OPTIONAL)
+include(cmake/install.cmake)
+
+if(TENLOOM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TENLOOM_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(TENLOOM_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,12 @@
+# Each source here is one program. stb reads and writes pictures.
+
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+find_library(STB_LIBRARY stb REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_include_directories(${name} SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+  target_link_libraries(${name} PRIVATE tenloom::tenloom tenloom_options ${STB_LIBRARY})
+endforeach()

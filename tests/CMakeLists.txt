@@ -1,0 +1,32 @@
+find_package(doctest REQUIRED)
+
+# Tests spend their time in the library and in generated code, so optimising them further only slows the build.
+string(REPLACE "-O2" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+file(GLOB top_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tenloom_tests ${top_sources})
+target_link_libraries(tenloom_tests PRIVATE tenloom::tenloom tenloom_options doctest::doctest ${CMAKE_DL_LIBS})
+
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "^install/")
+
+set(folders ${sources})
+list(FILTER folders INCLUDE REGEX "/")
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+  tenloom_add_part(tenloom_tests ${folder} doctest::doctest)
+endforeach()
+
+# CTest sees one test for each file, and so can run the files side by side.
+list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")
+foreach(source ${sources})
+  cmake_path(REMOVE_EXTENSION source OUTPUT_VARIABLE name)
+  add_test(NAME ${name} COMMAND tenloom_tests --source-file=*tests/${source})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endforeach()
+
+add_test(NAME install COMMAND ${CMAKE_COMMAND}
+  -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/install
+  -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/install/run.cmake)
