@@ -1,0 +1,19 @@
+#include "runtime/format.hpp"
+
+#include <system_error>
+
+#include <fmt/format.h>
+
+namespace tenloom {
+
+std::string describe(DType type, std::span<const std::int64_t> shape) {
+  return fmt::format("{}[{}]", name_of(type), fmt::join(shape, ", "));
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_errno(int code) { return std::generic_category().message(code); }
+
+}  // namespace tenloom
