@@ -126,6 +126,8 @@ std::vector<Var> variables_of(const Index& index);
 Index substitute(const Index& index, const std::function<std::optional<Index>(const Atom&)>& replacement);
 Index substitute(const Index& index, const Atom& atom, const Index& replacement);
 
+/// What multiplies `factor` in `index`, counting it as a term of its own and as a factor of products, but no deeper.
+Index coefficient_of(const Index& index, const Atom& factor);
 /// `s` such that `index` is `s * var` plus something free of `var`, if there is one.
 std::optional<Index> stride_of(const Index& index, const Var& var);
 
