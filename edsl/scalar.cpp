@@ -9,8 +9,10 @@ namespace tenloom {
 Scalar Scalar::lowest(DType type) {
   return visit_dtype(type, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
-    if constexpr (Limits::has_infinity) return of(type, -Limits::infinity());
-    else return of(type, Limits::min());
+    if constexpr (Limits::has_infinity)
+      return of(type, -Limits::infinity());
+    else
+      return of(type, Limits::min());
   });
 }
 

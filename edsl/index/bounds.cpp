@@ -44,15 +44,20 @@ struct Bounder {
       if (!facts.proves(operands[1])) return std::nullopt;
       return sign > 0 ? bound(max(operands[1] - 1, 0), sign) : 0;
     }
-    // The other kinds grow with each swept operand, given that divisors and the other factors are fixed and not negative.
+    // The other kinds grow with each swept operand, given that divisors and the other factors are fixed and not
+    // negative.
     std::vector<Index> bounds;
     int swept_factors = 0;
     for (const Index& operand : operands) {
       const bool is_swept = mentions(operand, sweep.var);
-      if (atom.kind() == Kind::div && &operand == &operands[1] && (is_swept || !facts.proves(operand))) return std::nullopt;
-      if (atom.kind() == Kind::product && (is_swept ? ++swept_factors > 1 : !facts.proves(operand))) return std::nullopt;
-      if (std::optional<Index> part = bound(operand, sign)) bounds.push_back(std::move(*part));
-      else if (atom.kind() != (sign > 0 ? Kind::min : Kind::max)) return std::nullopt;
+      if (atom.kind() == Kind::div && &operand == &operands[1] && (is_swept || !facts.proves(operand)))
+        return std::nullopt;
+      if (atom.kind() == Kind::product && (is_swept ? ++swept_factors > 1 : !facts.proves(operand)))
+        return std::nullopt;
+      if (std::optional<Index> part = bound(operand, sign))
+        bounds.push_back(std::move(*part));
+      else if (atom.kind() != (sign > 0 ? Kind::min : Kind::max))
+        return std::nullopt;
     }
     if (bounds.empty()) return std::nullopt;
     return combine(atom.kind(), bounds);

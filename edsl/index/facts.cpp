@@ -71,7 +71,9 @@ std::int64_t magnitude(const Index& index) {
   return largest;
 }
 
-bool product_fits(const Index& a, const Index& b) { return __int128{magnitude(a)} * magnitude(b) < (__int128{1} << 56); }
+bool product_fits(const Index& a, const Index& b) {
+  return __int128{magnitude(a)} * magnitude(b) < (__int128{1} << 56);
+}
 
 }  // namespace
 
@@ -91,15 +93,18 @@ void Facts::assume(const Index& index) {
     return;
   }
   const auto& [atom, scale] = fact.terms().back();
-  if (const auto known = facts_.find(atom); known != facts_.end() && std::ranges::count(known->second, fact, &Fact::index)) {
+  if (const auto known = facts_.find(atom);
+      known != facts_.end() && std::ranges::count(known->second, fact, &Fact::index)) {
     return;
   }
   const Index rest = Index(fact).add(atom, -scale);
   const Interval before = interval(atom);
   Interval after = before;
   if (const std::int64_t most = interval(rest).most; most != unbounded) {
-    if (scale > 0) after.least = std::max(after.least, ceil_div(-most, scale));
-    else after.most = std::min(after.most, floor_div(most, -scale));
+    if (scale > 0)
+      after.least = std::max(after.least, ceil_div(-most, scale));
+    else
+      after.most = std::min(after.most, floor_div(most, -scale));
   }
   facts_[atom].push_back({fact, after});
   history_.push_back(atom);
@@ -110,7 +115,8 @@ void Facts::assume(const Index& index) {
   if (atom.kind() == Kind::div && std::abs(scale) == 1 && interval(atom.operands()[1]).least > 0) {
     const Index& dividend = atom.operands()[0];
     const Index& divisor = atom.operands()[1];
-    if (product_fits(rest, divisor)) assume(scale > 0 ? dividend + rest * divisor : (rest + 1) * divisor - 1 - dividend);
+    if (product_fits(rest, divisor))
+      assume(scale > 0 ? dividend + rest * divisor : (rest + 1) * divisor - 1 - dividend);
   }
   if (atom.kind() == Kind::product && after.least > 0) {
     for (const Index& factor : atom.operands()) {
@@ -159,8 +165,10 @@ std::optional<std::int64_t> Facts::greatest(const Index& index) const {
     most = first_try;
     for (std::int64_t least = 0; least < most;) {
       const std::int64_t middle = (least + most) / 2;
-      if (proves(middle - index)) most = middle;
-      else least = middle + 1;
+      if (proves(middle - index))
+        most = middle;
+      else
+        least = middle + 1;
     }
   }
   return most == unbounded ? std::nullopt : std::optional(most);
@@ -179,8 +187,9 @@ bool Facts::proves(const Index& goal, int& budget) const {
 
   const Index tight = tightened(goal);
   if (const Index::Term* term = find_minimum(tight)) {
-    return std::ranges::all_of(term->atom.operands(),
-                               [&](const Index& operand) { return proves(with_term_as(tight, *term, operand), budget); });
+    return std::ranges::all_of(term->atom.operands(), [&](const Index& operand) {
+      return proves(with_term_as(tight, *term, operand), budget);
+    });
   }
   const Atom& last = tight.terms().back().atom;
   if (last.kind() == Kind::product && proves_by_bounding(tight, *last.operands().back().as_atom(), budget)) return true;
@@ -235,7 +244,8 @@ Index lift_extremes(const Index& index) {
   for (const Index::Term& term : index.terms()) {
     if (!is_extreme(term)) continue;
     std::vector<Index> cases;
-    for (const Index& operand : term.atom.operands()) cases.push_back(lift_extremes(with_term_as(index, term, operand)));
+    for (const Index& operand : term.atom.operands())
+      cases.push_back(lift_extremes(with_term_as(index, term, operand)));
     return combine((term.atom.kind() == Kind::min) == (term.scale > 0) ? Kind::min : Kind::max, cases);
   }
   return index;

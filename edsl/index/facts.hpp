@@ -43,6 +43,7 @@ class Facts {
 
   /// Bounds that are quick to find: each term is bounded by itself.
   Interval interval(const Index& index) const;
+  Interval interval(const Atom& atom) const;
   /// A constant that `index` never exceeds, found with more effort.
   std::optional<std::int64_t> greatest(const Index& index) const;
 
@@ -55,7 +56,6 @@ class Facts {
     Interval interval;  ///< Of the fact's last atom, given this fact and the earlier ones.
   };
 
-  Interval interval(const Atom& atom) const;
   bool proves(const Index& goal, int& budget) const;
   bool proves_by_bounding(const Index& goal, const Atom& atom, int& budget) const;
   std::vector<Index> facts_bounding(const Atom& atom, bool from_below, int& budget) const;

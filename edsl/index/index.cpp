@@ -177,7 +177,8 @@ Index substitute(const Index& index, const std::function<std::optional<Index>(co
 }
 
 Index substitute(const Index& index, const Atom& atom, const Index& replacement) {
-  return substitute(index, [&](const Atom& found) { return found == atom ? std::optional(replacement) : std::nullopt; });
+  return substitute(index,
+                    [&](const Atom& found) { return found == atom ? std::optional(replacement) : std::nullopt; });
 }
 
 Index coefficient_of(const Index& index, const Atom& factor) {

@@ -14,8 +14,10 @@ using Kind = Atom::Kind;
 Atom multiply(const Atom& a, const Atom& b) {
   std::vector<Index> factors;
   for (const Atom* side : {&a, &b}) {
-    if (side->kind() == Kind::product) factors.insert(factors.end(), side->operands().begin(), side->operands().end());
-    else factors.emplace_back(*side);
+    if (side->kind() == Kind::product)
+      factors.insert(factors.end(), side->operands().begin(), side->operands().end());
+    else
+      factors.emplace_back(*side);
   }
   std::ranges::sort(factors);
   return Atom::make(Kind::product, std::move(factors));
@@ -28,14 +30,17 @@ struct Dividend {
   std::int64_t common;
   std::int64_t left;
 
-  Dividend(const Index& dividend, std::int64_t divisor) : whole(floor_div(dividend.constant(), divisor)), common(divisor) {
+  Dividend(const Index& dividend, std::int64_t divisor)
+      : whole(floor_div(dividend.constant(), divisor)), common(divisor) {
     for (const Index::Term& term : dividend.terms()) common = std::gcd(common, term.scale);
     const std::int64_t constant = floor_mod(dividend.constant(), divisor);
     rest = constant / common;
     left = constant % common;
     for (const auto& [atom, scale] : dividend.terms()) {
-      if (scale % divisor == 0) whole.add(atom, scale / divisor);
-      else rest.add(atom, scale / common);
+      if (scale % divisor == 0)
+        whole.add(atom, scale / divisor);
+      else
+        rest.add(atom, scale / common);
     }
   }
 };
@@ -55,7 +60,8 @@ Index divide(const Index& dividend, std::int64_t divisor) {
     if (const auto inner = constant_divisor(atom, Kind::div); inner && *inner <= INT64_MAX / divisor) {
       return parts.whole + (atom.operands()[0] + rest.constant() * *inner) / (*inner * divisor);
     }
-    if (const auto period = constant_divisor(atom, Kind::mod); period && *period % divisor == 0 && rest.constant() == 0) {
+    if (const auto period = constant_divisor(atom, Kind::mod);
+        period && *period % divisor == 0 && rest.constant() == 0) {
       return parts.whole + atom.operands()[0] / divisor % (*period / divisor);
     }
   }
@@ -105,7 +111,8 @@ Index operator*(const Index& a, const Index& b) {
   result.add(a, b.constant());
   for (const Index::Term& right : b.terms()) {
     result.add(Index().add(right.atom, right.scale), a.constant());
-    for (const Index::Term& left : a.terms()) result.add(Index().add(multiply(left.atom, right.atom), left.scale), right.scale);
+    for (const Index::Term& left : a.terms())
+      result.add(Index().add(multiply(left.atom, right.atom), left.scale), right.scale);
   }
   return result;
 }

@@ -13,8 +13,8 @@ using Namer = std::function<std::string(const Var&)>;
 /// The text of `index` as an operand of `*`, `/` or `%`.
 std::string factor_text(const Index& index, const Namer& name) {
   const Atom* atom = index.as_atom();
-  const bool is_primary = atom ? atom->kind() == Kind::variable || atom->kind() >= Kind::min
-                               : index.is_constant() && index.constant() >= 0;
+  const bool is_primary =
+      atom ? atom->kind() == Kind::variable || atom->kind() >= Kind::min : index.is_constant() && index.constant() >= 0;
   return is_primary ? to_string(index, name) : fmt::format("({})", to_string(index, name));
 }
 
@@ -34,8 +34,11 @@ std::string atom_text(const Atom& atom, const Namer& name) {
 }  // namespace
 
 std::string to_string(const Index& index, const Namer& name) {
-  std::vector<Index::Term> terms(index.terms().begin(), index.terms().end());
-  std::ranges::stable_partition(terms, [](const Index::Term& term) { return term.scale > 0; });
+  std::vector<Index::Term> terms;
+  for (const bool added : {true, false}) {
+    std::ranges::copy_if(index.terms(), std::back_inserter(terms),
+                         [&](auto& term) { return (term.scale > 0) == added; });
+  }
   const bool constant_first = terms.empty() || (terms[0].scale < 0 && index.constant() > 0);
   std::string text = constant_first ? fmt::to_string(index.constant()) : "";
   for (const auto& [atom, scale] : terms) {

@@ -26,8 +26,10 @@ Division divide(const Facts& facts, const Index& dividend, std::int64_t divisor)
     Index coarse;
     Index fine = dividend.constant();
     for (const auto& [atom, scale] : dividend.terms()) {
-      if (scale % step == 0) coarse.add(atom, scale / step);
-      else fine.add(atom, scale);
+      if (scale % step == 0)
+        coarse.add(atom, scale / step);
+      else
+        fine.add(atom, scale);
     }
     const Interval bounds = facts.interval(fine);
     const std::int64_t carry = floor_div(bounds.least, step);
@@ -65,7 +67,8 @@ Index without_dominated(const Facts& facts, const Index& extreme) {
   // Constants sort first, so going backwards keeps a constant in preference to its equal.
   for (auto i = std::ssize(operands) - 1; i >= 0; --i) {
     const bool is_dominated = std::ranges::any_of(operands, [&](const Index& other) {
-      return &other != &operands[i] && facts.proves(atom->kind() == Kind::min ? operands[i] - other : other - operands[i]);
+      return &other != &operands[i] &&
+             facts.proves(atom->kind() == Kind::min ? operands[i] - other : other - operands[i]);
     });
     if (is_dominated) operands.erase(operands.begin() + i);
   }

@@ -1,0 +1,39 @@
+#pragma once
+
+// What a bool or integer expression says in terms of indices.
+
+#include <optional>
+#include <vector>
+
+#include "edsl/nodes.hpp"
+
+namespace tenloom {
+
+/// Indices that are all at least 0.
+using Conjunction = std::vector<Index>;
+
+/// Wherever a condition holds, so does one of `cases`; and if `exact`, the other way round too.
+struct Cases {
+  std::vector<Conjunction> cases;
+  bool exact = true;
+};
+
+/// The cases in which the bool `condition` equals `holds`.
+Cases cases_of(const Expr& condition, bool holds);
+
+/// `condition` as one conjunction, if it is exactly that.
+std::optional<Conjunction> conjunction_of(const Expr& condition);
+
+/// Bounds on an integer, both included. They may mention axes.
+struct ValueBounds {
+  std::optional<Index> least;
+  std::optional<Index> most;
+};
+
+/// What the types and operations of an integer expression allow, whatever the data.
+ValueBounds bounds_of(const Expr& expr);
+
+/// Whether operand `position` of `expr` is used only if the first operand has some value, and which.
+std::optional<bool> lazy_on(const Expr& expr, std::size_t position);
+
+}  // namespace tenloom

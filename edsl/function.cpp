@@ -1,0 +1,209 @@
+#include <tenloom/edsl/function.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include <tenloom/runtime/error.hpp>
+
+#include "edsl/graph.hpp"
+#include "edsl/index/facts.hpp"
+#include "edsl/names.hpp"
+#include "edsl/traverse.hpp"
+
+namespace tenloom {
+namespace {
+
+/// An output needs memory of its own, so one that is an input, a constant or an earlier output becomes a copy.
+std::vector<TenExpr> distinct_stages(const std::vector<TenExpr>& outputs) {
+  std::set<std::pair<const TensorNode*, int>> seen;
+  std::vector<TenExpr> stages;
+  for (const TenExpr& output : outputs) {
+    const bool is_new = output->as<Compute>() && seen.emplace(output.node().get(), output.component()).second;
+    stages.push_back(is_new ? output : compute(output.name() + "_copy", output.shape(), {}, output));
+  }
+  return stages;
+}
+
+void list_tensors(Graph& graph) {
+  std::unordered_set<const TensorNode*> seen;
+  for (const TenExpr& input : graph.inputs) {
+    if (!input->as<Placeholder>()) {
+      throw Error(fmt::format("input {} of {} is not a placeholder", input.name(), graph.name));
+    }
+    seen.insert(input.node().get());
+    graph.tensors.push_back(input);
+  }
+  struct Visit {
+    TenExpr tensor;
+    bool producers_done;
+  };
+  std::vector<Visit> waiting;
+  for (auto output = graph.outputs.rbegin(); output != graph.outputs.rend(); ++output)
+    waiting.push_back({*output, false});
+  while (!waiting.empty()) {
+    const auto [tensor, producers_done] = waiting.back();
+    waiting.pop_back();
+    if (producers_done) graph.tensors.emplace_back(tensor.node());
+    if (producers_done || !seen.insert(tensor.node().get()).second) continue;
+    if (tensor->as<Placeholder>()) {
+      throw Error(fmt::format("{} depends on {}, which is not among its inputs", graph.name, describe(tensor)));
+    }
+    waiting.push_back({tensor, true});
+    if (const auto* compute = tensor->as<Compute>()) {
+      const std::vector<Expr> reads = reads_in(compute->bodies);
+      for (auto read = reads.rbegin(); read != reads.rend(); ++read)
+        waiting.push_back({(*read)->as<node::Read>()->tensor, false});
+    }
+  }
+}
+
+/// Inputs and outputs have first claim on their names, and a name that was asked for goes before any that is made up.
+void name_tensors(Graph& graph) {
+  UniqueNames names;
+  for (const TenExpr& input : graph.inputs) {
+    if (names.contains(input.name())) throw Error(fmt::format("{} has two inputs named {}", graph.name, input.name()));
+    graph.names.emplace(input.node().get(), names.take(input.name()));
+  }
+  for (const bool may_rename : {false, true}) {
+    for (const std::vector<TenExpr>* tensors : {&graph.outputs, &graph.tensors}) {
+      for (const TenExpr& tensor : *tensors) {
+        if (graph.names.contains(tensor.node().get()) || (!may_rename && names.contains(tensor.name()))) continue;
+        graph.names.emplace(tensor.node().get(), names.take(tensor.name()));
+      }
+    }
+  }
+}
+
+/// Gathers the dimensions, and the conditions on them.
+class SizeSurvey {
+ public:
+  explicit SizeSurvey(Graph& graph) : graph_(graph) {
+    for (const SizeCondition& condition : graph.conditions) known_.insert(condition.any_of);
+  }
+
+  void add_shape(const TenExpr& tensor) {
+    for (const DimExpr& extent : tensor.shape()) add_extent(extent.index(), graph_.name_of(tensor));
+  }
+
+  void add_definition(const Compute& compute) {
+    for (const Expr& expr : post_order(compute.bodies)) {
+      if (const auto* size = expr->as<node::SizeValue>()) add_dimensions(size->size);
+      if (const auto* reduce = expr->as<node::Reduce>()) {
+        for (const Axis& axis : reduce->axes) {
+          add_dimensions(axis->range.begin);
+          add_extent(axis->range.extent(), "axis " + axis.name());
+        }
+      }
+    }
+  }
+
+  void add_condition(const SizeCondition& condition) {
+    if (known_.insert(condition.any_of).second) graph_.conditions.push_back(condition);
+  }
+
+ private:
+  void add_dimensions(const Index& size) {
+    for (const Var& dimension : variables_of(size)) {
+      if (std::ranges::find(graph_.dimensions, dimension) == graph_.dimensions.end())
+        graph_.dimensions.push_back(dimension);
+    }
+  }
+
+  void add_extent(const Index& extent, const std::string& owner) {
+    add_dimensions(extent);
+    if (known_.contains({extent}) || Facts().proves(extent)) return;
+    add_condition({{extent}, fmt::format("the extent {} of {} is negative", to_string(extent), owner)});
+  }
+
+  Graph& graph_;
+  std::set<std::vector<Index>> known_;
+};
+
+std::shared_ptr<const Graph> complete(Graph graph) {
+  if (graph.name.empty()) throw Error("a function needs a name");
+  if (graph.outputs.empty()) throw Error(fmt::format("{} has no outputs", graph.name));
+  graph.outputs = distinct_stages(graph.outputs);
+  list_tensors(graph);
+  name_tensors(graph);
+  SizeSurvey survey(graph);
+  for (const std::vector<TenExpr>* tensors : {&graph.inputs, &graph.outputs, &graph.tensors}) {
+    for (const TenExpr& tensor : *tensors) survey.add_shape(tensor);
+  }
+  for (const TenExpr& tensor : graph.tensors) {
+    if (const auto* compute = tensor->as<Compute>()) {
+      survey.add_definition(*compute);
+      for (const SizeCondition& condition : compute->safety.conditions) survey.add_condition(condition);
+    }
+  }
+  return std::make_shared<const Graph>(std::move(graph));
+}
+
+}  // namespace
+
+Function::Function(const std::string& name, const std::vector<TenExpr>& inputs, const std::vector<TenExpr>& outputs)
+    : graph_(complete({.name = name, .inputs = inputs, .outputs = outputs})) {}
+
+const std::string& Function::name() const { return graph_->name; }
+const std::vector<TenExpr>& Function::inputs() const { return graph_->inputs; }
+const std::vector<TenExpr>& Function::outputs() const { return graph_->outputs; }
+
+std::vector<std::string> Function::dimensions() const {
+  std::vector<std::string> names;
+  for (const Var& dimension : graph_->dimensions) names.push_back(dimension.name());
+  return names;
+}
+
+TenExpr Function::operator[](const std::string& name) const {
+  std::vector<std::string> names;
+  for (const TenExpr& tensor : graph_->tensors) {
+    if (graph_->name_of(tensor) == name) return tensor;
+    if (names.size() < 20) names.push_back(graph_->name_of(tensor));
+  }
+  throw Error(
+      fmt::format("{} has no tensor named {}", graph_->name, name),
+      fmt::format("it has {}{}", fmt::join(names, ", "), names.size() < graph_->tensors.size() ? " and more" : ""));
+}
+
+Function with_outputs(const Function& original, const std::vector<TenExpr>& outputs) {
+  const Graph& graph = original.graph();
+  if (std::ranges::equal(outputs, graph.outputs, &TenExpr::same_as)) return original;
+  return Function(complete({.name = graph.name,
+                            .inputs = graph.inputs,
+                            .outputs = outputs,
+                            .dimensions = graph.dimensions,
+                            .conditions = graph.conditions}));
+}
+
+TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies) {
+  const Compute& compute = *stage->as<Compute>();
+  if (std::ranges::equal(bodies, compute.bodies, &Expr::same_as)) return stage;
+  return make_compute(stage.name(), compute.axes, std::move(bodies));
+}
+
+Function rewrite_stages(const Function& function, const StageRewrite& rewrite) {
+  std::unordered_map<const TensorNode*, TenExpr> replaced;
+  const auto current = [&](const TenExpr& tensor) {
+    const auto found = replaced.find(tensor.node().get());
+    return found == replaced.end() ? tensor : TenExpr(found->second.node(), tensor.component());
+  };
+  const auto retarget = [&](const Expr& expr, std::vector<Expr> operands) {
+    const auto* read = expr->as<node::Read>();
+    if (!read || !replaced.contains(read->tensor.node().get())) return with_operands(expr, std::move(operands));
+    return make_expr(expr->type, node::Read{current(read->tensor)}, std::move(operands));
+  };
+  for (const TenExpr& tensor : function.graph().tensors) {
+    const auto* compute = tensor->as<Compute>();
+    if (!compute) continue;
+    const auto may_read = [&](const Expr& expr) { return !replaced.empty() && !expr->index; };
+    const TenExpr rewritten = rewrite(tensor, transform(compute->bodies, retarget, may_read));
+    if (!rewritten.same_as(tensor)) replaced.emplace(tensor.node().get(), rewritten);
+  }
+  std::vector<TenExpr> outputs;
+  for (const TenExpr& output : function.outputs()) outputs.push_back(current(output));
+  return with_outputs(function, outputs);
+}
+
+}  // namespace tenloom

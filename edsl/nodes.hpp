@@ -1,0 +1,186 @@
+#pragma once
+
+// What the public handles point to. Nodes never change once they are made.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include <tenloom/edsl/arithmetic.hpp>
+#include <tenloom/edsl/expr.hpp>
+#include <tenloom/edsl/tensor.hpp>
+
+#include "edsl/index/index.hpp"
+#include "edsl/op.hpp"
+#include "edsl/scalar.hpp"
+
+namespace tenloom {
+
+struct AxisNode {
+  Var var;
+  Range range;  ///< In terms of named dimensions only.
+  bool reduces = false;
+};
+
+Axis make_axis(std::string name, Range range, bool reduces);
+bool contains(std::span<const Axis> axes, const Axis& axis);
+std::vector<Index> extents_of(std::span<const Axis> axes);
+std::vector<Index> extents_of(const ShapeExpr& shape);
+
+/// How a reduction combines values. It keeps one accumulator for each identity. In `combine`, Operand 0 and up are the
+/// accumulators, followed by the values of the current point.
+struct Reducer {
+  /// `dot` sums the product of its two values with fused multiply-adds.
+  enum class Kind : std::uint8_t { sum, prod, min, max, argmin, argmax, dot };
+
+  Kind kind;
+  std::vector<Expr> identities;
+  std::vector<Expr> combine;
+};
+
+namespace node {
+
+/// A number whose type is not settled. It occurs only in expressions that are weak.
+struct Literal {
+  std::optional<__int128> whole;  ///< If it was written as an integer.
+  double as_f64;
+  float as_f32;  ///< Rounded from the number as written, not from `as_f64`.
+};
+
+struct Constant {
+  Scalar value;
+};
+
+struct AxisValue {
+  Axis axis;
+};
+
+struct SizeValue {
+  Index size;
+};
+
+struct Operation {
+  Op op;
+};
+
+/// An element of a tensor; the operands are its `i64` indices.
+struct Read {
+  TenExpr tensor;
+  /// Whether it may be out of bounds where its value is not used. Set only in a Schedule's stages.
+  bool speculative = false;
+};
+
+/// A tuple: the accumulators after reducing the operands over all points of `axes`. Only a Component refers to one.
+struct Reduce {
+  std::vector<Axis> axes;
+  std::shared_ptr<const Reducer> reducer;
+};
+
+/// One result of its operand, which is a Reduce.
+struct Component {
+  int position;
+};
+
+/// A parameter of Reducer::combine.
+struct Operand {
+  int position;
+};
+
+/// Its first operand; but wherever that is used, the call fails unless the second lies from 0 up to `extent`. Only a
+/// Schedule's stages have these.
+struct Check {
+  Index extent;
+  std::string message;
+};
+
+}  // namespace node
+
+struct ExprNode {
+  using Kind = std::variant<node::Literal, node::Constant, node::AxisValue, node::SizeValue, node::Operation,
+                            node::Read, node::Reduce, node::Component, node::Operand, node::Check>;
+
+  DType type;
+  Kind kind;
+  std::vector<Expr> operands;
+
+  // The rest follows from the above, and make_expr fills it in.
+  std::optional<Index> index;  ///< The value in normal form, if it is made of axes and sizes and cannot overflow.
+  double magnitude = 0;        ///< With `index`: roughly how large the value can get.
+  std::vector<Axis> free_axes;
+  bool is_weak = false;  ///< Whether this is a literal, or a `select` between such, and can still take any type.
+  bool has_reduction = false;
+  bool has_check = false;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&kind);
+  }
+  bool is(Op op) const { return as<node::Operation>() && as<node::Operation>()->op == op; }
+};
+
+/// A node as it stands, with no check of its types.
+Expr make_expr(DType type, ExprNode::Kind kind, std::vector<Expr> operands = {});
+Expr make_constant(const Scalar& value);
+/// The expression of an index whose variables are named dimensions and those of `axes`.
+Expr to_expr(const Index& index, std::span<const Axis> axes);
+
+/// `expr` with its literals given the type `type`; or alone, their default. Anything that is not weak stays as it is.
+Expr settle(const Expr& expr, DType type);
+Expr settle(const Expr& expr);
+
+/// One of the built-in reducers, for values of type `type`. `first` is what `argmin` and `argmax` give if empty.
+std::shared_ptr<const Reducer> make_reducer(Reducer::Kind kind, DType type, const Index& first = 0);
+/// The accumulators that `reducer` leaves after taking `values` at every point of `axes`.
+std::vector<Expr> reduce(const std::shared_ptr<const Reducer>& reducer, std::vector<Expr> values,
+                         const std::vector<Axis>& axes);
+
+/// A condition on named dimensions that a call must meet: at least one of `any_of` is at least 0.
+struct SizeCondition {
+  std::vector<Index> any_of;
+  std::string message;
+};
+
+/// How each read of a compute is kept in bounds. Reads that are not listed are in bounds at every point.
+struct ReadSafety {
+  /// Reads that are in bounds wherever their value is used, provided that the listed axes are checked as they run.
+  std::unordered_map<const ExprNode*, std::vector<int>> speculative;
+  /// What the rest relies on.
+  std::vector<SizeCondition> conditions;
+};
+
+struct Placeholder {};
+
+struct Compute {
+  std::vector<Axis> axes;
+  std::vector<Expr> bodies;  ///< One for each tensor of the node.
+  ReadSafety safety;
+};
+
+/// One tensor, or several of one shape that are computed together.
+struct TensorNode {
+  std::string name;
+  ShapeExpr shape;
+  std::vector<DType> types;
+  std::variant<Placeholder, Array, Compute> kind;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&kind);
+  }
+};
+
+/// The first tensor of a new node, whose `axes` are spatial and start at 0. Checks its use of axes, and its reads.
+TenExpr make_compute(std::string name, std::vector<Axis> axes, std::vector<Expr> bodies);
+/// A constant that shares `values`, which must never change.
+TenExpr make_constant(std::string name, Array values);
+/// Spatial axes for a shape, with default names if `names` is empty.
+std::vector<Axis> make_axes(const ShapeExpr& shape, const std::vector<std::string>& names = {});
+
+/// "a: f32[n, 256]"
+std::string describe(const TenExpr& tensor);
+
+}  // namespace tenloom

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <tenloom/edsl/expr.hpp>
+#include <tenloom/edsl/shape.hpp>
+#include <tenloom/runtime/array.hpp>
+
+namespace tenloom {
+
+struct TensorNode;
+
+/// A tensor expression. Like an Expr it is immutable and cheap to copy.
+class TenExpr {
+ public:
+  explicit TenExpr(std::shared_ptr<const TensorNode> node, int component = 0)
+      : node_(std::move(node)), component_(component) {}
+
+  const std::string& name() const;
+  DType dtype() const;
+  const ShapeExpr& shape() const;
+  int rank() const { return shape().rank(); }
+  /// An axis of a tensor that was made by `compute`, for use in a schedule; -1 is the last.
+  Axis axis(int position) const;
+  /// The axis of that name, spatial or reduced, for tensors whose axes an operator made.
+  Axis axis(const std::string& name) const;
+
+  /// An element: one integer for each axis.
+  Expr operator()(const std::vector<Expr>& indices) const;
+  template <std::convertible_to<Expr>... Indices>
+  Expr operator()(const Indices&... indices) const {
+    return (*this)(std::vector<Expr>{Expr(indices)...});
+  }
+
+  bool same_as(const TenExpr& other) const { return node_ == other.node_ && component_ == other.component_; }
+  const TensorNode* operator->() const { return node_.get(); }
+  const std::shared_ptr<const TensorNode>& node() const { return node_; }
+  /// Which of its node's tensors this is.
+  int component() const { return component_; }
+
+ private:
+  std::shared_ptr<const TensorNode> node_;
+  int component_;
+};
+
+/// An input, whose elements are given at the call.
+TenExpr placeholder(const std::string& name, DType type, const ShapeExpr& shape);
+
+/// A tensor whose elements are known when the kernel is built. It keeps a copy of `values`.
+TenExpr constant(const std::string& name, const Array& values);
+
+/// The tensor whose element at each point is `element` of that point. `axis_names` may be empty.
+TenExpr compute(const std::string& name, const ShapeExpr& shape, const std::vector<std::string>& axis_names,
+                const std::function<Expr(const std::vector<Expr>&)>& element);
+
+namespace detail {
+[[noreturn]] void refuse_arity(const std::string& name, const ShapeExpr& shape, int arity);
+
+template <class Element, class... Indices>
+constexpr int arity_of() {
+  if constexpr (std::invocable<Element, Indices...>)
+    return sizeof...(Indices);
+  else if constexpr (sizeof...(Indices) < max_rank)
+    return arity_of<Element, Expr, Indices...>();
+  else
+    return -1;
+}
+}  // namespace detail
+
+/// The same, where `element` takes one Expr for each axis, or a `std::vector<Expr>` of them all.
+template <class Element>
+TenExpr compute(const std::string& name, const ShapeExpr& shape, const Element& element) {
+  constexpr int arity = detail::arity_of<Element>();
+  if constexpr (arity < 0) {
+    return compute(name, shape, {}, element);
+  } else {
+    if (arity != shape.rank()) detail::refuse_arity(name, shape, arity);
+    return compute(name, shape, {}, [&]([[maybe_unused]] const std::vector<Expr>& point) -> Expr {
+      return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
+        return element(point[Axes]...);
+      }(std::make_index_sequence<arity>());
+    });
+  }
+}
+
+}  // namespace tenloom

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <tenloom/edsl/function.hpp>
+
+namespace tenloom {
+
+struct Plan;
+
+/// The loops of one tensor of a Schedule, valid while that lives. A primitive that could change the answer, other than
+/// by the order of a float reduction, throws: at once where that can be told, or else when the schedule is built.
+class Stage {
+ public:
+  /// The tensor that this computes.
+  TenExpr tensor() const;
+  /// The loops as they now stand, outermost first.
+  std::vector<Axis> loops() const;
+  /// The loop of that name.
+  Axis loop(const std::string& name) const;
+
+  /// Replaces a loop by an outer one and an inner one of `factor` iterations; the last tile may be smaller.
+  /// By default loop `i` gives `io` and `ii`.
+  std::pair<Axis, Axis> split(const Axis& axis, std::int64_t factor, const std::string& outer_name = {},
+                              const std::string& inner_name = {});
+  /// Replaces a loop and the one directly inside it by a single loop.
+  Axis fuse(const Axis& outer, const Axis& inner, const std::string& name = {});
+  /// Puts these loops in this order, in the places that they now take. The others stay where they are.
+  Stage reorder(const std::vector<Axis>& axes);
+
+  /// Shares a spatial loop among threads.
+  Stage parallel(const Axis& axis);
+  /// Runs a spatial loop of constant extent in SIMD lanes. It need not be innermost.
+  Stage vectorize(const Axis& axis);
+  /// Writes out each iteration of a loop of constant extent.
+  Stage unroll(const Axis& axis);
+  /// Hands this loop and those inside it to one of the runtime's kernels: the register tile for a sum of products, or
+  /// the convolution packer for a stage that copies windows of an image.
+  Stage tensorize(const Axis& axis);
+
+  /// Computes, in each iteration of a loop of `consumer`, just the part that the iteration needs.
+  Stage compute_at(const TenExpr& consumer, const Axis& axis);
+  /// Computes each element where it is read, and stores nothing.
+  Stage compute_inline();
+  /// Computes the whole tensor before its consumers, as is the default.
+  Stage compute_root();
+
+  /// Makes this stage read a copy of `source`, and returns the copy, which is a stage like any other.
+  TenExpr cache_read(const TenExpr& source, const std::string& name = {});
+  /// Stores the element at the tensor's own axes at `position` instead, such as `{j / 16, k, j % 16}`, padding as
+  /// needed. The loops stay as they are.
+  Stage transform_layout(const std::vector<Expr>& position);
+
+ private:
+  friend class Schedule;
+  Stage(Plan& plan, int id) : plan_(&plan), id_(id) {}
+
+  Plan* plan_;
+  int id_;
+};
+
+/// How to compute a Function. It starts as plain loops, one nest for each tensor.
+class Schedule {
+ public:
+  explicit Schedule(const Function& function);
+  Schedule(const Schedule& other);
+  Schedule(Schedule&& other) noexcept;
+  Schedule& operator=(Schedule other) noexcept;
+  ~Schedule();
+
+  Stage operator[](const TenExpr& tensor);
+  Stage operator[](const std::string& name);
+
+  const Function& function() const;
+  const Plan& plan() const { return *plan_; }
+
+ private:
+  std::unique_ptr<Plan> plan_;
+};
+
+}  // namespace tenloom

@@ -1,0 +1,18 @@
+#pragma once
+
+// All of Tenloom's public interface.
+
+#include <tenloom/codegen/jit.hpp>
+#include <tenloom/edsl/arithmetic.hpp>
+#include <tenloom/edsl/evaluate.hpp>
+#include <tenloom/edsl/expr.hpp>
+#include <tenloom/edsl/function.hpp>
+#include <tenloom/edsl/operators.hpp>
+#include <tenloom/edsl/shape.hpp>
+#include <tenloom/edsl/tensor.hpp>
+#include <tenloom/runtime/array.hpp>
+#include <tenloom/runtime/dtype.hpp>
+#include <tenloom/runtime/error.hpp>
+#include <tenloom/runtime/kernel.hpp>
+#include <tenloom/runtime/npy.hpp>
+#include <tenloom/schedules/schedule.hpp>
