@@ -1,0 +1,112 @@
+#include "runtime/toolchain.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <optional>
+#include <sstream>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <tenloom/runtime/error.hpp>
+
+#include "runtime/files.hpp"
+#include "runtime/format.hpp"
+
+namespace tenloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> compiler_words() {
+  const char* chosen = std::getenv("CXX");
+  std::istringstream text(chosen != nullptr ? chosen : "");
+  std::vector<std::string> words;
+  for (std::string word; text >> word;) words.push_back(word);
+  if (words.empty()) words.emplace_back("c++");
+  return words;
+}
+
+/// Starts `command` with no input. Its output goes to a file, since a concurrent fork could hold a pipe open for ever.
+pid_t start_compiler(std::vector<std::string> command, const fs::path& log) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t child = 0;
+  const int code = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (code != 0) {
+    throw Error(fmt::format("cannot run the C++ compiler {}: {}", command[0], describe_errno(code)),
+                "install g++ or clang++, or name a compiler in the environment variable CXX");
+  }
+  return child;
+}
+
+/// Waits for `child`, and says how it failed if it did. A program that ignores SIGCHLD is never told.
+std::optional<std::string> wait_for_failure(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return std::nullopt;
+  }
+  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
+  if (WEXITSTATUS(status) != 0) return fmt::format("failed with status {}", WEXITSTATUS(status));
+  return std::nullopt;
+}
+
+/// The start of the compiler's output, where the error that matters is, to end a message.
+std::string excerpt_of(const fs::path& log) {
+  constexpr std::size_t limit = 8000;
+  std::string output = InputFile(log).read(limit);
+  if (output.size() == limit) output += "...";
+  if (output.ends_with('\n')) output.pop_back();
+  return output.empty() ? output : ":\n" + output;
+}
+
+}  // namespace
+
+fs::path compile_library(std::string_view source, const fs::path& folder) {
+  const fs::path file = fs::absolute(folder / "kernel.cpp");
+  const fs::path log = fs::absolute(folder / "compiler.log");
+  fs::path library = fs::absolute(folder / "kernel.so");
+  write_file(file, {source});
+
+  const std::vector<std::string> compiler = compiler_words();
+  std::vector<std::string> command = compiler;
+  command.insert(command.end(), {"-std=c++17", "-O2", "-pthread", "-shared", "-fPIC", file, "-o", library});
+  const std::optional<std::string> failure = wait_for_failure(start_compiler(std::move(command), log));
+  if (failure || !fs::exists(library)) {
+    throw Error(fmt::format("the C++ compiler {} {}{}", fmt::join(compiler, " "), failure.value_or("made no library"),
+                            excerpt_of(log)));
+  }
+  return library;
+}
+
+Code load_library(const fs::path& library, const std::string& entry_symbol) {
+  // Given a name with no slash, dlopen would search the system's folders.
+  void* handle = dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw Error(fmt::format("cannot load {}: {}", library.string(), dlerror()));
+  const std::shared_ptr<void> owner(handle, dlclose);
+  void* entry = dlsym(handle, entry_symbol.c_str());
+  if (entry == nullptr) throw Error(fmt::format("{} has no function named {}", library.string(), entry_symbol));
+  return {reinterpret_cast<embedded::Entry>(entry), owner};
+}
+
+Code compile_and_load(std::string_view source, const std::string& entry_symbol) {
+  const TemporaryFolder folder;
+  return load_library(compile_library(source, folder.path()), entry_symbol);
+}
+
+}  // namespace tenloom

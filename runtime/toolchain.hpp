@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "runtime/compiled.hpp"
+
+namespace tenloom {
+
+/// Compiles C++17 `source` to a shared library in `folder`, which should be empty, and returns the library's path.
+/// The compiler is $CXX, split at white space and never given to a shell, or else c++. Throws, with the compiler's
+/// name and its output, if it is missing or fails.
+std::filesystem::path compile_library(std::string_view source, const std::filesystem::path& folder);
+
+/// Loads a shared library whose `entry_symbol` is an embedded::Entry. It stays loaded while the result's owner lives.
+Code load_library(const std::filesystem::path& library, const std::string& entry_symbol);
+
+/// Both of those, leaving no files behind.
+Code compile_and_load(std::string_view source, const std::string& entry_symbol);
+
+}  // namespace tenloom
