@@ -1,0 +1,76 @@
+#include "codegen/llvm/link.hpp"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include <fmt/core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+
+#include <tenloom/runtime/error.hpp>
+
+namespace tenloom::loops {
+namespace {
+
+namespace orc = llvm::orc;
+
+void check(llvm::Error error) {
+  if (error) throw Error(fmt::format("cannot load a compiled kernel: {}", llvm::toString(std::move(error))));
+}
+
+template <class T>
+T checked(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+/// ORC does its own locking, and with this executor it works on its callers' threads and starts none.
+struct Jit {
+  orc::ExecutionSession session{checked(orc::SelfExecutorProcessControl::Create())};
+  orc::ObjectLinkingLayer linker{session};
+  std::atomic<std::uint64_t> libraries_made = 0;
+};
+
+/// Never destroyed, because kernels may be running or be released while the process exits.
+Jit& jit() {
+  static Jit& instance = *new Jit;
+  return instance;
+}
+
+/// A symbol table for one kernel, which takes the kernel's memory with it when it dies.
+std::shared_ptr<orc::JITDylib> make_library() {
+  orc::JITDylib& library = jit().session.createBareJITDylib(fmt::format("kernel {}", jit().libraries_made++));
+  // A failure to unmap only leaks, and a destructor has no one to tell.
+  return {&library, [](orc::JITDylib* dead) { llvm::consumeError(jit().session.removeJITDylib(*dead)); }};
+}
+
+void* resolve(const std::string& symbol, const Imports& imports) {
+  if (const auto found = imports.find(symbol); found != imports.end()) return found->second();
+  if (void* address = dlsym(RTLD_DEFAULT, symbol.c_str())) return address;
+  throw Error(fmt::format("cannot load a compiled kernel: the C library has no function {}", symbol));
+}
+
+}  // namespace
+
+Code link(std::string_view object, const std::string& entry, const Imports& imports) {
+  orc::ExecutionSession& session = jit().session;
+  auto graph = checked(llvm::jitlink::createLinkGraphFromObject({object, "kernel"}));
+
+  // The object knows better than the module what is needed: without the instruction, `floor` becomes a call.
+  orc::SymbolMap externals;
+  for (const llvm::jitlink::Symbol* symbol : graph->external_symbols()) {
+    const auto address = orc::ExecutorAddr::fromPtr(resolve(symbol->getName().str(), imports));
+    externals[session.intern(symbol->getName())] = {address, llvm::JITSymbolFlags::Exported};
+  }
+
+  const std::shared_ptr<orc::JITDylib> library = make_library();
+  if (!externals.empty()) check(library->define(orc::absoluteSymbols(std::move(externals))));
+  check(jit().linker.add(*library, std::move(graph)));
+  const orc::ExecutorAddr address = checked(session.lookup({library.get()}, entry)).getAddress();
+  return {.entry = address.toPtr<embedded::Entry>(), .owner = library};
+}
+
+}  // namespace tenloom::loops
