@@ -32,9 +32,11 @@ class ThreadPool {
 
     loop_ = {call, task, buffers, variables, count / workers, count % workers};
     unfinished_.store(count, std::memory_order_relaxed);
-    // The caller's share is dealt first, so that no worker can look for it too early.
+    // Rounds start at 1, so no loop has the tag of a new worker's share.
+    round_ = round_ % 8192 + 1;
+    const std::int64_t tag = round_ * max_workers + workers - 1;
     for (std::int64_t i = 0; i < workers; ++i) {
-      workers_[i].share.store(Share{workers, loop_.start_of(i + 1) - loop_.start_of(i)}.pack());
+      workers_[i].share.store(Share{tag, loop_.start_of(i + 1) - loop_.start_of(i)}.pack());
     }
     for (std::int64_t i = 1; i < workers; ++i) workers_[i].waiter.wake();
 
@@ -62,16 +64,16 @@ class ThreadPool {
 
  private:
   /// What is left of a share. It fits one word, so a worker claims iterations knowing nothing else, and reads the loop
-  /// only afterwards, when its claim keeps that loop from ending. A worker that is late for one loop simply joins the
-  /// next, if that has room for it.
+  /// only afterwards, when its claim keeps that loop from ending.
   struct Share {
-    static constexpr std::int64_t limit = std::int64_t{1} << 48;
-    static Share unpack(std::uint64_t word) {
-      return {static_cast<std::int64_t>(word / limit), static_cast<std::int64_t>(word % limit)};
-    }
-    std::uint64_t pack() const { return static_cast<std::uint64_t>(workers * limit + left); }
+    static constexpr std::int64_t limit = std::int64_t{1} << 40;
+    static Share unpack(std::int64_t word) { return {word / limit, word % limit}; }
+    std::int64_t pack() const { return tag * limit + left; }
+    std::int64_t workers() const { return tag % max_workers + 1; }
 
-    std::int64_t workers;
+    /// Tells a loop from those near it, and holds its number of workers. A worker so late that it meets the same tag
+    /// on another loop therefore belongs in that one too.
+    std::int64_t tag;
     std::int64_t left;
   };
 
@@ -88,7 +90,7 @@ class ThreadPool {
 
   /// Two lines apart, since processors fetch lines in pairs.
   struct alignas(2 * cache_line) Worker {
-    std::atomic<std::uint64_t> share{0};
+    std::atomic<std::int64_t> share{0};
     Waiter waiter;
     ThreadPool* pool = nullptr;
     pthread_t thread{};
@@ -118,30 +120,31 @@ class ThreadPool {
     Worker& worker = *static_cast<Worker*>(argument);
     ThreadPool& pool = *worker.pool;
     while (!pool.closed_.load()) {
-      pool.work(&worker - pool.workers_);
-      worker.waiter.wait(true, [&] { return Share::unpack(worker.share.load()).left > 0 || pool.closed_.load(); });
+      const Share emptied{pool.work(&worker - pool.workers_), 0};
+      worker.waiter.wait(true, [&] { return worker.share.load() != emptied.pack() || pool.closed_.load(); });
     }
     return nullptr;
   }
 
-  /// Empties each share in turn, starting with the worker's own.
-  void work(std::int64_t worker) {
-    const std::int64_t workers = Share::unpack(workers_[worker].share.load()).workers;
+  /// Empties each share of the last loop that `worker` was dealt into, starting with its own. Returns that loop's tag.
+  std::int64_t work(std::int64_t worker) {
+    const Share own = Share::unpack(workers_[worker].share.load());
     std::int64_t done = 0;
-    for (std::int64_t owner = worker; owner < workers; ++owner) done += drain(owner, worker);
-    for (std::int64_t owner = 0; owner < worker; ++owner) done += drain(owner, worker);
+    for (std::int64_t owner = worker; owner < own.workers(); ++owner) done += drain(own.tag, owner, worker);
+    for (std::int64_t owner = 0; owner < worker; ++owner) done += drain(own.tag, owner, worker);
     if (done > 0 && unfinished_.fetch_sub(done) == done) workers_[0].waiter.wake();
+    return own.tag;
   }
 
   /// Runs what `worker` can claim of the share of `owner`, and returns how many iterations that was.
-  std::int64_t drain(std::int64_t owner, std::int64_t worker) {
-    std::atomic<std::uint64_t>& word = workers_[owner].share;
+  std::int64_t drain(std::int64_t tag, std::int64_t owner, std::int64_t worker) {
+    std::atomic<std::int64_t>& word = workers_[owner].share;
     for (std::int64_t done = 0;;) {
-      std::uint64_t seen = word.load();
+      std::int64_t seen = word.load();
       const Share share = Share::unpack(seen);
-      if (share.left == 0 || worker >= share.workers) return done;
+      if (share.tag != tag || share.left == 0) return done;
       const std::int64_t taken = (share.left + 1) / 2;
-      if (!word.compare_exchange_weak(seen, Share{share.workers, share.left - taken}.pack())) continue;
+      if (!word.compare_exchange_weak(seen, seen - taken)) continue;
       const std::int64_t begin = loop_.start_of(owner + 1) - share.left;
       loop_.task(loop_.call, loop_.buffers, loop_.variables, begin, begin + taken, worker);
       done += taken;
@@ -154,6 +157,7 @@ class ThreadPool {
   alignas(cache_line) std::atomic<bool> closed_{false};
   alignas(cache_line) std::atomic<bool> busy_{false};  ///< Its holder may start workers and deal a loop.
   std::int64_t started_ = 0;                           ///< Workers that are ready, the caller included.
+  std::int64_t round_ = 0;
 };
 
 /// `thread_pool` needs no constructor or destructor to run, so it can be used from those of other statics.
