@@ -41,6 +41,13 @@ void check_requirements(const Signature& signature, std::span<const std::int64_t
   }
 }
 
+/// Nearly every extent is one number or one dimension, and evaluating those in full would dominate a tiny call.
+bool equals(const Size& size, std::int64_t value, std::span<const std::int64_t> dimensions) {
+  if (size.tokens.size() != 1) return size.evaluate(dimensions) == value;
+  const Size::Token& token = size.tokens[0];
+  return (token.kind == Size::Kind::constant ? token.value : dimensions[token.value]) == value;
+}
+
 std::int64_t checked_extent(const Signature& signature, const Parameter& parameter, std::size_t axis,
                             std::span<const std::int64_t> dimensions) {
   const std::optional<std::int64_t> extent = parameter.shape[axis].evaluate(dimensions);
@@ -70,7 +77,7 @@ class Binder {
     for (const DimensionValue& given : arguments_.dimensions) take(given);
     // Inputs have the first word, so that a mismatch is blamed on the output.
     follow(clues, inputs_);
-    follow(clues, tensors_);
+    if (unknowns_ > 0) follow(clues, tensors_);
     if (unknowns_ > 0) refuse_unknown();
     for (std::size_t tensor = 0; tensor < inputs_; ++tensor) check_extents(tensor);
     check_requirements(signature_, dimensions_);
@@ -143,7 +150,11 @@ class Binder {
         if (clue.tensor >= tensors || unknowns_ == 0) break;
         if (is_known(clue.dimension) || !std::ranges::all_of(clue.others, is_known)) continue;
         const std::int64_t extent = array(clue.tensor).shape()[clue.axis];
-        if (const auto value = clue.alone ? extent : solve(clue, extent)) set(clue.dimension, *value, clue.tensor);
+        if (clue.alone) {
+          set(clue.dimension, extent, clue.tensor);
+        } else if (const std::optional<std::int64_t> value = solve(clue, extent)) {
+          set(clue.dimension, *value, clue.tensor);
+        }
       }
     }
   }
@@ -183,7 +194,7 @@ class Binder {
     const std::span<const std::int64_t> shape = array(tensor).shape();
     const Parameter& wanted = parameter(tensor);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (wanted.shape[axis].evaluate(dimensions_) != shape[axis]) refuse_extent(tensor, axis);
+      if (!equals(wanted.shape[axis], shape[axis], dimensions_)) refuse_extent(tensor, axis);
     }
   }
 

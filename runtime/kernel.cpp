@@ -23,10 +23,6 @@ constexpr std::int64_t alignment_slack = embedded::cache_line - 1;
 
 using Bytes = std::span<const std::byte>;
 
-Bytes bytes_of(const Array& array) {
-  return {static_cast<const std::byte*>(array.data()), static_cast<std::size_t>(array.bytes())};
-}
-
 /// How many bytes lie in both.
 std::size_t overlap(Bytes first, Bytes second) {
   const auto first_start = reinterpret_cast<std::uintptr_t>(first.data());
@@ -74,12 +70,15 @@ class Kernel::State {
     SmallBuffer<void*> addresses(count);
     SmallBuffer<std::size_t> sizes(count);
     std::size_t next = 0;
-    for (const ArraySpan arrays : {inputs, outputs, ArraySpan(compiled_.constants)}) {
+    const auto add_buffers = [&](std::span<const Array> arrays) {
       for (const Array& array : arrays) {
         addresses[next] = const_cast<void*>(array.data());
         sizes[next++] = array.bytes();
       }
-    }
+    };
+    add_buffers(inputs);
+    add_buffers(outputs);
+    add_buffers(compiled_.constants);
     check_writes(outputs, addresses.span(), sizes.span(), options.scratch);
 
     embedded::Call call{.launch = embedded::launch_on_pool, .workers = count_workers(options)};
@@ -114,9 +113,12 @@ class Kernel::State {
   /// Throws unless the outputs can be written, and they and the caller's scratch overlap nothing else.
   void check_writes(ArraySpan outputs, std::span<void* const> addresses, std::span<const std::size_t> sizes,
                     Bytes scratch) const {
+    const auto bytes_of = [&](std::size_t buffer) {
+      return Bytes(static_cast<std::byte*>(addresses[buffer]), sizes[buffer]);
+    };
     const auto check_apart = [&](Bytes written, std::optional<std::size_t> writer) {
       for (std::size_t other = 0; other < addresses.size(); ++other) {
-        const std::size_t shared = overlap(written, {static_cast<const std::byte*>(addresses[other]), sizes[other]});
+        const std::size_t shared = overlap(written, bytes_of(other));
         if (shared == 0 || other == writer) continue;
         refuse_call(signature(),
                     fmt::format("{} overlaps {} by {} bytes", writer ? describe_buffer(*writer) : "the scratch memory",
@@ -126,7 +128,8 @@ class Kernel::State {
     std::size_t buffer = signature().inputs.size();
     for (const Array& output : outputs) {
       if (!output.is_writable()) refuse_call(signature(), describe_buffer(buffer) + " is a view of const memory");
-      check_apart(bytes_of(output), buffer++);
+      check_apart(bytes_of(buffer), buffer);
+      ++buffer;
     }
     if (!scratch.empty()) check_apart(scratch, std::nullopt);
   }

@@ -13,20 +13,21 @@ std::int64_t floor_modulo(std::int64_t left, std::int64_t right) {
   return rest != 0 && (rest < 0) != (right < 0) ? rest + right : rest;
 }
 
-std::optional<std::int64_t> apply(Size::Kind kind, std::int64_t left, std::int64_t right) {
-  std::int64_t result = 0;
+/// Replaces `left` with the operation's result. Returns whether that overflowed.
+bool apply_overflows(Size::Kind kind, std::int64_t& left, std::int64_t right) {
   switch (kind) {
-    case Size::Kind::add: return __builtin_add_overflow(left, right, &result) ? std::nullopt : std::optional(result);
-    case Size::Kind::multiply:
-      return __builtin_mul_overflow(left, right, &result) ? std::nullopt : std::optional(result);
+    case Size::Kind::add: return __builtin_add_overflow(left, right, &left);
+    case Size::Kind::multiply: return __builtin_mul_overflow(left, right, &left);
     case Size::Kind::divide:
-      // Dividing by 0 or -1 is multiplying by it, and the processor's division traps on both.
-      if (right == 0 || right == -1) return apply(Size::Kind::multiply, left, right);
-      return left / right - (left % right != 0 && (left < 0) != (right < 0) ? 1 : 0);
-    case Size::Kind::modulo: return floor_modulo(left, right);
-    case Size::Kind::min: return std::min(left, right);
-    default: return std::max(left, right);
+      // Dividing by 0 or -1 is multiplying by it, and the processor's division can trap on both.
+      if (right == 0 || right == -1) return __builtin_mul_overflow(left, right, &left);
+      left = left / right - (left % right != 0 && (left < 0) != (right < 0) ? 1 : 0);
+      break;
+    case Size::Kind::modulo: left = floor_modulo(left, right); break;
+    case Size::Kind::min: left = std::min(left, right); break;
+    default: left = std::max(left, right); break;
   }
+  return false;
 }
 
 std::optional<std::int64_t> run(std::span<const Size::Token> tokens, std::span<const std::int64_t> dimensions) {
@@ -39,9 +40,7 @@ std::optional<std::int64_t> run(std::span<const Size::Token> tokens, std::span<c
       stack[depth++] = dimensions[token.value];
     } else {
       --depth;
-      const std::optional<std::int64_t> result = apply(token.kind, stack[depth - 1], stack[depth]);
-      if (!result) return std::nullopt;
-      stack[depth - 1] = *result;
+      if (apply_overflows(token.kind, stack[depth - 1], stack[depth])) return std::nullopt;
     }
   }
   return stack[0];
