@@ -1,0 +1,55 @@
+#include "runtime/routines.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include <tenloom/runtime/error.hpp>
+
+#include "runtime/routines/table.hpp"
+
+namespace tenloom {
+namespace {
+
+constexpr auto tile_fields =
+    std::to_array<std::string_view>({"c", "c_row_stride", "a", "a_row_stride", "a_depth_stride", "b", "b_depth_stride",
+                                     "rows", "columns", "depth", "blocks", "block_count", "accumulate"});
+static_assert(sizeof(embedded::Tile<float>) == 8 * tile_fields.size());
+
+constexpr auto patches_fields = std::to_array<std::string_view>(
+    {"out",        "out_stride", "image",       "channel_stride", "row_stride", "column_stride", "channels",
+     "height",     "width",      "kernel_rows", "kernel_columns", "stride_y",   "stride_x",      "dilation_y",
+     "dilation_x", "pad_top",    "pad_left",    "output_width",   "first",      "count"});
+static_assert(sizeof(embedded::Patches<float>) == 8 * patches_fields.size());
+
+const RoutineTable& table_of(const Target& target) {
+#if defined(__x86_64__)
+  if (target.name == "avx512") return avx512_routines;
+  if (target.name == "avx2") return avx2_routines;
+#elif defined(__aarch64__)
+  if (target.name == "neon") return neon_routines;
+#endif
+  if (target.architecture.empty()) return generic_routines;
+  throw Error(fmt::format("target {} is for {}, which this machine is not", target.name, target.architecture));
+}
+
+template <class T>
+void* address_in(const RoutinesOf<T>& routines, Routine routine) {
+  return routine == Routine::tile ? reinterpret_cast<void*>(routines.tile)
+                                  : reinterpret_cast<void*>(routines.pack_patches);
+}
+
+}  // namespace
+
+const RoutineInfo& info(Routine routine) {
+  static constexpr RoutineInfo tile{"tile", "Tile", tile_fields};
+  static constexpr RoutineInfo pack_patches{"pack_patches", "Patches", patches_fields};
+  return routine == Routine::tile ? tile : pack_patches;
+}
+
+void* address_of(Routine routine, DType element, const Target& target) {
+  const RoutineTable& table = table_of(target);
+  return element == f32 ? address_in(table.of_f32, routine) : address_in(table.of_f64, routine);
+}
+
+}  // namespace tenloom

@@ -1,0 +1,27 @@
+#pragma once
+
+// Each source in this folder compiles the routines for one target. It names the instruction set by a pragma after the
+// standard headers, not by a compiler flag, so that no inline function that others share is compiled for it.
+
+#include "runtime/embedded/arguments.hpp"
+
+namespace tenloom {
+
+template <class T>
+struct RoutinesOf {
+  void (*tile)(const embedded::Tile<T>&);
+  void (*pack_patches)(const embedded::Patches<T>&);
+};
+
+struct RoutineTable {
+  RoutinesOf<float> of_f32;
+  RoutinesOf<double> of_f64;
+};
+
+/// Each is defined only on its own architecture.
+extern const RoutineTable avx512_routines;
+extern const RoutineTable avx2_routines;
+extern const RoutineTable neon_routines;
+extern const RoutineTable generic_routines;
+
+}  // namespace tenloom
