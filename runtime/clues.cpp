@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 namespace tenloom {
 namespace {
@@ -47,7 +48,8 @@ void add_clues(std::span<const Parameter> parameters, std::size_t first_tensor, 
       }
     }
   }
-  std::ranges::stable_partition(std::span(clues).subspan(first_clue), &Clue::alone);
+  std::ranges::sort(std::span(clues).subspan(first_clue), {},
+                    [](const Clue& clue) { return std::tuple(!clue.alone, clue.tensor, clue.axis, clue.dimension); });
 }
 
 }  // namespace
