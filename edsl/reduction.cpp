@@ -44,8 +44,10 @@ Reducer make_builtin(Kind kind, DType type, const Index& first) {
   }
 }
 
-/// Gives new axes to the reductions inside `values` that reuse one of `axes`, as a softmax's inner `max` may.
-std::vector<Expr> without_shadowing(std::span<const Expr> values, std::span<const Axis> axes) {
+/// Gives new axes to the reductions inside `values` that reuse one of `axes`, as a softmax's inner `max` may, or one
+/// that is free in `values`. So within a reduction no axis is both free and bound, which `substitute` relies on.
+std::vector<Expr> without_shadowing(std::span<const Expr> values, std::vector<Axis> axes) {
+  for (const Expr& value : values) axes.insert(axes.end(), value->free_axes.begin(), value->free_axes.end());
   const auto rebuild = [&](const Expr& expr, std::vector<Expr> operands) {
     const Expr rebuilt = with_operands(expr, std::move(operands));
     const auto* inner = expr->as<node::Reduce>();
