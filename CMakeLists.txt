@@ -34,7 +34,7 @@ tenloom_find_sources(llvm_sources codegen/llvm)
 list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE llvm_includes)
 set_property(SOURCE ${llvm_sources} APPEND PROPERTY COMPILE_OPTIONS ${llvm_includes})
 
-include(cmake/embed.cmake OPTIONAL)
+include(cmake/embed.cmake)
 include(cmake/install.cmake)
 
 if(TENLOOM_TESTS)

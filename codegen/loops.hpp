@@ -21,6 +21,7 @@
 #include "runtime/routines.hpp"
 #include "runtime/signature.hpp"
 #include "runtime/target.hpp"
+#include "schedules/loop_kind.hpp"
 
 namespace tenloom::loops {
 
@@ -50,7 +51,7 @@ enum class Storage : std::uint8_t {
 
 struct BufferInfo {
   std::string name;  ///< The user's text: any bytes, and not unique.
-  DType element;     ///< Final: never `boolean`, which is stored as `u8`.
+  DType element;     ///< Never `boolean`, which is stored as `u8`.
   Storage storage;
   std::vector<Index> extents;  ///< Row-major. Emitters need them only for the stack, where they are constants.
   int lanes = 1;               ///< Of a variable.
@@ -60,6 +61,11 @@ struct BufferInfo {
 };
 using Buffer = std::shared_ptr<const BufferInfo>;
 
+inline Buffer make_buffer(BufferInfo buffer) {
+  if (buffer.element == boolean) buffer.element = u8;
+  return std::make_shared<const BufferInfo>(std::move(buffer));
+}
+
 /// An element, and for a vector the elements after it, at no more than the element's alignment.
 struct Access {
   Buffer buffer;
@@ -68,6 +74,11 @@ struct Access {
   std::optional<Value> mask;
   bool operator==(const Access&) const = default;
 };
+
+/// The offset of an access from the start of its buffer, in elements.
+inline Index offset_of(const Access& access) {
+  return access.indices.size() == 1 ? access.indices[0] : row_major_offset(access.indices, access.buffer->extents);
+}
 
 // ---- What a value can be ----
 
@@ -155,7 +166,7 @@ struct Allocate {
   Index offset;  ///< Final, for scratch: its place in the arena, in bytes, a multiple of 64.
 };
 
-enum class LoopKind : std::uint8_t { serial, parallel, unrolled, vector };
+using tenloom::LoopKind;
 
 /// Final: every loop is serial.
 struct For {

@@ -183,27 +183,4 @@ TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies) {
   return make_compute(stage.name(), compute.axes, std::move(bodies));
 }
 
-Function rewrite_stages(const Function& function, const StageRewrite& rewrite) {
-  std::unordered_map<const TensorNode*, TenExpr> replaced;
-  const auto current = [&](const TenExpr& tensor) {
-    const auto found = replaced.find(tensor.node().get());
-    return found == replaced.end() ? tensor : TenExpr(found->second.node(), tensor.component());
-  };
-  const auto retarget = [&](const Expr& expr, std::vector<Expr> operands) {
-    const auto* read = expr->as<node::Read>();
-    if (!read || !replaced.contains(read->tensor.node().get())) return with_operands(expr, std::move(operands));
-    return make_expr(expr->type, node::Read{current(read->tensor)}, std::move(operands));
-  };
-  for (const TenExpr& tensor : function.graph().tensors) {
-    const auto* compute = tensor->as<Compute>();
-    if (!compute) continue;
-    const auto may_read = [&](const Expr& expr) { return !replaced.empty() && !expr->index; };
-    const TenExpr rewritten = rewrite(tensor, transform(compute->bodies, retarget, may_read));
-    if (!rewritten.same_as(tensor)) replaced.emplace(tensor.node().get(), rewritten);
-  }
-  std::vector<TenExpr> outputs;
-  for (const TenExpr& output : function.outputs()) outputs.push_back(current(output));
-  return with_outputs(function, outputs);
-}
-
 }  // namespace tenloom

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -30,10 +29,6 @@ struct Graph {
 /// A function that stands for `original`, computed another way: it has the same dimensions and refuses the same calls.
 Function with_outputs(const Function& original, const std::vector<TenExpr>& outputs);
 
-/// The tensors of a compute's node, given the old node and its bodies with their reads brought up to date.
-using StageRewrite = std::function<TenExpr(const TenExpr& stage, std::vector<Expr> bodies)>;
-/// Rewrites every compute of `function`, producers first.
-Function rewrite_stages(const Function& function, const StageRewrite& rewrite);
 /// `stage` with other bodies over the same axes; `stage` itself if they are the same.
 TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies);
 

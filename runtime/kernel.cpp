@@ -97,7 +97,7 @@ class Kernel::State {
     const embedded::DefaultFloatMode mode;
     compiled_.code.entry(&call, addresses.span().data(), dimensions.data());
     if (const std::int64_t site = call.fault_site.load(); site >= 0) {
-      throw Error(fmt::format("{} failed: {}: the index is {}{}", signature().name, signature().faults.at(site),
+      throw Error(fmt::format("{} failed: {} {}{}", signature().name, signature().faults.at(site),
                               call.fault_index, when_dimensions(signature(), dimensions)));
     }
   }

@@ -11,11 +11,7 @@
 #include <tenloom/edsl/operators.hpp>
 
 #include "tests/support/arrays.hpp"
-
-/// Checks that evaluating an expression throws an Error whose text includes `text`.
-#define CHECK_REFUSED(expression, text)                                                         \
-  CHECK(::doctest::String(::tenloom::testing::error_of([&] { (void)(expression); }).c_str()) == \
-        ::doctest::Contains(text))
+#include "tests/support/refusals.hpp"
 
 namespace tenloom::testing {
 

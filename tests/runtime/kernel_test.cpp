@@ -48,7 +48,7 @@ Kernel generator(embedded::Entry entry, const Size& scratch = {}, int threads = 
   return Kernel({.signature = {.name = "generate",
                                .dimensions = {"n"},
                                .outputs = {{"c", i64, {named("n", 0)}}},
-                               .faults = {"unused", "table is read out of bounds"},
+                               .faults = {"unused", "table is read out of bounds at"},
                                .worker_scratch = scratch},
                  .code = {entry},
                  .threads = threads});
@@ -162,7 +162,7 @@ TEST_CASE("the first fault fails the call") {
     embedded::record_fault(call, 0, 4);
   });
   CHECK(refusal([&] { kernel.into({}, {Array(i64, {2})}); }) ==
-        "generate failed: table is read out of bounds: the index is -9 when n = 2");
+        "generate failed: table is read out of bounds at -9 when n = 2");
 }
 
 TEST_CASE("the caller's rounding mode does not reach a kernel, and is restored") {

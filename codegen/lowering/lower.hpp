@@ -1,0 +1,20 @@
+#pragma once
+
+#include <tenloom/schedules/schedule.hpp>
+
+#include "codegen/loops.hpp"
+#include "edsl/index/facts.hpp"
+
+namespace tenloom::loops {
+
+/// A program on its way through the passes.
+struct Lowered {
+  Program program;
+  Facts facts;  ///< What holds of the named dimensions in any call that gets past its checks.
+};
+
+/// The loops that a schedule asks for: one procedure for each stage at the root, and the entry that invokes them.
+/// Until parallel loops are outlined, procedures list no parameters but the entry's.
+Lowered lower(const Schedule& schedule, const Target& target);
+
+}  // namespace tenloom::loops

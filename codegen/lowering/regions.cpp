@@ -1,0 +1,121 @@
+#include "codegen/lowering/regions.hpp"
+
+#include <algorithm>
+
+#include "edsl/traverse.hpp"
+
+namespace tenloom::loops {
+namespace {
+
+int depth_of(const Plan& plan, int id, const Nest& nest) {
+  const auto& attached = std::get<Attached>(plan.stages[id].placement);
+  return nest.depths[*plan.stages[attached.owner].position_of(attached.axis)];
+}
+
+class RegionInference {
+ public:
+  explicit RegionInference(Context& context) : context_(context), facts_(context.builder.facts()) {}
+
+  std::map<int, Box> run(int owner, const Nest& nest, int depth) && {
+    const Plan& plan = context_.plan;
+    std::vector<int> members;
+    for (const int id : plan.stages[owner].attached) {
+      if (depth_of(plan, id, nest) >= depth) members.push_back(id);
+    }
+    for (std::size_t next = 0; next < members.size(); ++next) {
+      const std::vector<int>& inside = plan.stages[members[next]].attached;
+      members.insert(members.end(), inside.begin(), inside.end());
+    }
+    std::ranges::sort(members, std::greater(), [&](int id) { return context_.ranks[id]; });
+    for (const int id : members) needed_[id];
+
+    add_reads(owner, nest.point, nest.sweeps(depth));
+    std::map<int, Box> regions;
+    for (const int id : members) {
+      const Box& region = regions[id] = cropped(id);
+      Point point;
+      std::vector<Sweep> sweeps;
+      for (std::size_t axis = 0; axis < region.size(); ++axis) {
+        sweeps.push_back({Var("point"), region[axis]});
+        point.values[context_.definitions[id].axes[axis]->var] = sweeps.back().var;
+      }
+      add_reads(id, point, std::move(sweeps));
+    }
+    return regions;
+  }
+
+ private:
+  Box cropped(int id) const {
+    const auto limit = context_.limits.find(id);
+    Box box = limit == context_.limits.end() ? domain_of(context_.definitions[id]) : limit->second;
+    const std::optional<Box>& needed = needed_.at(id);
+    for (std::size_t axis = 0; axis < box.size(); ++axis) {
+      const Range wanted = needed ? (*needed)[axis] : Range{};
+      box[axis] = {facts_.simplify(max(box[axis].begin, wanted.begin)),
+                   facts_.simplify(min(box[axis].end, wanted.end))};
+    }
+    return box;
+  }
+
+  void add_reads(int consumer, const Point& point, const std::vector<Sweep>& sweeps) {
+    for (const Expr& read : reads_in(context_.definitions[consumer].bodies)) {
+      const TenExpr& tensor = read->as<node::Read>()->tensor;
+      const auto needed = needed_.find(context_.plan.id_of(tensor).value_or(-1));
+      if (needed == needed_.end()) continue;
+      const Box box = footprint(read, consumer, point, sweeps);
+      if (!needed->second) needed->second = box;
+      for (std::size_t axis = 0; axis < box.size(); ++axis) {
+        Range& range = (*needed->second)[axis];
+        range = {min(range.begin, box[axis].begin), max(range.end, box[axis].end)};
+      }
+    }
+  }
+
+  Box footprint(const Expr& read, int consumer, Point point, std::vector<Sweep> sweeps) const {
+    // An axis of the scheduled reduction may also serve another reduction, which runs over all of it.
+    const bool is_alone = outer_reductions(context_.definitions[consumer].bodies).size() == 1;
+    for (const Axis& axis : read->free_axes) {
+      if (!axis->reduces || (is_alone && point.values.contains(axis->var))) continue;
+      sweeps.push_back({Var(axis.name()), axis->range});
+      point.values[axis->var] = sweeps.back().var;
+    }
+    const ShapeExpr& shape = read->as<node::Read>()->tensor.shape();
+    Box box;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      auto [least, most] = bounds_of(read->operands[axis]);
+      if (least) least = lower_bound(simplified(point(*least), sweeps), sweeps, facts_);
+      if (most) most = upper_bound(simplified(point(*most), sweeps), sweeps, facts_);
+      box.push_back({least.value_or(0), most ? *most + 1 : shape[axis].index()});
+    }
+    return box;
+  }
+
+  /// `index` as it is inside the sweeps.
+  Index simplified(const Index& index, std::span<const Sweep> sweeps) const {
+    if (index.depth() == 0) return index;
+    const Facts::Scope scope(facts_);
+    for (const auto& [var, range] : sweeps) {
+      if (mentions(index, var)) facts_.assume(var, range);
+    }
+    return facts_.simplify(index);
+  }
+
+  Context& context_;
+  Facts& facts_;
+  std::map<int, std::optional<Box>> needed_;
+};
+
+}  // namespace
+
+std::vector<int> attached_at(const Context& context, int owner, const Nest& nest, int depth) {
+  std::vector<int> ids = context.plan.stages[owner].attached;
+  std::erase_if(ids, [&](int id) { return depth_of(context.plan, id, nest) != depth; });
+  std::ranges::sort(ids, {}, [&](int id) { return context.ranks[id]; });
+  return ids;
+}
+
+std::map<int, Box> infer_regions(Context& context, int owner, const Nest& nest, int depth) {
+  return RegionInference(context).run(owner, nest, depth);
+}
+
+}  // namespace tenloom::loops

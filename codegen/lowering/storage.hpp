@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "codegen/builder.hpp"
+#include "codegen/lowering/nest.hpp"
+
+namespace tenloom::loops {
+
+/// The memory that holds a tensor, or a part of one.
+struct Home {
+  std::vector<Buffer> buffers;  ///< One for each tensor of the node.
+  std::vector<Axis> axes;
+  std::vector<Index> layout;  ///< Where the element at `axes` goes. Empty for row-major order.
+  std::vector<Index> origin;  ///< The position of the buffers' first element. Empty for zeros.
+
+  Access at(int component, std::vector<Index> indices) const;
+};
+
+/// A home for `region` of a stage, with its buffers in `storage`. Its extents depend on named dimensions only.
+Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts);
+
+/// A buffer that lives inside a loop nest: on the stack if it is small, and otherwise in the arena.
+Buffer make_temporary(std::string name, DType element, std::vector<Index> extents, bool padded = false);
+
+Buffer make_constant_buffer(std::string name, Array data);
+
+}  // namespace tenloom::loops

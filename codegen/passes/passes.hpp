@@ -1,0 +1,46 @@
+#pragma once
+
+// The passes over the loop IR, in the order in which they run. Each is in a file of its own name.
+
+#include "codegen/loops.hpp"
+#include "edsl/index/facts.hpp"
+
+namespace tenloom::loops {
+
+/// Takes a lowered program to the form that the emitters spell. `facts` are those of its named dimensions.
+void run_passes(Program& program, const Facts& facts);
+
+/// Gives each vector loop as many lanes as a register holds of the widest type in it.
+void choose_lanes(Body& body, const Target& target);
+
+/// Writes floor division, saturation and the other operations that hardware lacks in terms of those that it has.
+Body expand_operations(const Body& body, const Facts& facts);
+
+/// Splits loops so that their interior has whole vectors and no border tests.
+Body peel_loops(const Body& body, const Facts& facts);
+
+/// Gives each access one offset in place of an index for each axis.
+void flatten_accesses(Body& body);
+
+/// Replaces unrolled loops by their iterations, and vector loops by operations on vectors.
+Body unroll_and_vectorize(const Body& body, const Facts& facts, const Target& target);
+
+/// Makes a task of each outermost parallel loop; those further in become serial.
+void outline_parallel_loops(Program& program);
+
+/// Lists the buffers, and the variables, that each procedure needs from outside, and passes them.
+void pass_buffers(Program& program);
+void pass_variables(Program& program);
+
+/// Places scratch buffers in the arena, where those with separate lifetimes share memory, and records its size.
+void plan_memory(Program& program, const Facts& facts);
+
+/// Turns a stack buffer that is only ever used in fixed pieces into one variable for each piece.
+void promote_to_variables(Body& body);
+
+/// Computes the terms of indices that are not linear as values, each as far out as it can stand.
+void hoist_index_terms(Procedure& procedure, Facts facts);
+
+void remove_dead_code(Body& body);
+
+}  // namespace tenloom::loops

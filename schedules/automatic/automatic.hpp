@@ -1,0 +1,13 @@
+#pragma once
+
+#include <tenloom/schedules/schedule.hpp>
+
+#include "runtime/target.hpp"
+
+namespace tenloom {
+
+/// Rewrites a function for speed and accuracy, and schedules the result with the public primitives. Nothing here
+/// depends on the number of threads.
+Schedule schedule_automatically(const Function& function, const Target& target);
+
+}  // namespace tenloom

@@ -1,0 +1,193 @@
+// The loops of a product are:
+//
+//   for each task (batch, block of columns, block of rows), in parallel
+//     for each block of the depth
+//       pack the factors that are packed per task
+//       for each tile of rows, for each tile of columns: call the tile
+
+#include "schedules/automatic/contraction.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "edsl/graph.hpp"
+#include "schedules/automatic/packed_factor.hpp"
+
+namespace tenloom {
+namespace {
+
+/// Past this depth an `f32` product adds its blocks in `f64`.
+constexpr double deepest_narrow_sum = 64.0 * longest_chain;
+constexpr double unknown_depth = 1024;
+
+/// Which reduction axis is cut so that it and those inside it make one call of the tile, and into what steps.
+struct DepthCut {
+  std::size_t axis;
+  std::int64_t step;
+  double size;
+};
+
+DepthCut cut_depth(std::span<const Axis> axes, DType type) {
+  const double longest = type == f32 ? longest_chain : longest_chain / 2;
+  std::size_t axis = axes.size() - 1;
+  double inside = 1;
+  for (; axis > 0 && inside * estimate(axes[axis]->range.extent(), HUGE_VAL) <= longest; --axis)
+    inside *= estimate(axes[axis]->range.extent());
+  const double most = std::floor(longest / inside);
+  const double extent = estimate(axes[axis]->range.extent(), most);
+  const double step = std::ceil(extent / std::ceil(extent / most));
+  return {axis, static_cast<std::int64_t>(step), step * inside};
+}
+
+class ContractionPlan {
+ public:
+  ContractionPlan(const TenExpr& stage, Product product, const Target& target)
+      : product_(std::move(product)),
+        factors_{PackedFactor(stage, product_, 0), PackedFactor(stage, product_, 1)},
+        cut_(cut_depth(product_.depth(), product_.reduction.dtype())),
+        stage_(stage) {
+    choose_roles(target);
+    const bool is_deep =
+        product_.reduction.dtype() == f32 && estimate_points(product_.depth(), HUGE_VAL) > deepest_narrow_sum;
+    const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth());
+    stage_ = with_bodies(stage, replace_reduction(stage->as<Compute>()->bodies, product_.reduction, {&total, 1}));
+  }
+
+  const TenExpr& stage() const { return stage_; }
+
+  void schedule(Schedule& schedule, const Recipe& recipe) const {
+    Stage stage = schedule[stage_];
+    const std::vector<Axis> loops = stage.loops();
+    std::vector<Axis> depth_loops(loops.begin() + stage_.rank(), loops.end());
+    std::vector<Axis> in_tile;
+    if (!block_sums_) {
+      const auto [block, step] = stage.split(depth_loops[cut_.axis], cut_.step);
+      depth_loops[cut_.axis] = step;
+      in_tile.assign(depth_loops.begin() + static_cast<std::ptrdiff_t>(cut_.axis), depth_loops.end());
+      depth_loops.erase(depth_loops.begin() + static_cast<std::ptrdiff_t>(cut_.axis), depth_loops.end());
+      depth_loops.push_back(block);
+    }
+
+    std::vector<Axis> task;
+    std::array<std::vector<Axis>, 2> runs = {product_.sides[0].run, product_.sides[1].run};
+    for (const auto& [axis, group] : product_.batch) {
+      if (group == 1) task.push_back(axis);
+      for (std::vector<Axis>& run : runs) {
+        if (!contains(run, axis)) continue;
+        const auto [which, member] = stage.split(axis, group);
+        task.push_back(which);
+        run = {member};
+      }
+    }
+    stage.reorder(joined({task, runs[0], runs[1]}));
+    const auto [row_block, row_tile, row] = cut_side(stage, runs[rows_], blocking_.rows);
+    const auto [column_block, column_tile, column] = cut_side(stage, runs[1 - rows_], blocking_.columns);
+    task.insert(task.end(), {column_block, row_block});
+    stage.reorder(joined({task, depth_loops, {row_tile, column_tile, row, column}, in_tile}));
+    if (blocking_.is_parallel) stage.parallel(fuse_all(stage, task));
+
+    if (block_sums_) {
+      stage.vectorize(column);
+      schedule[*block_sums_].compute_at(stage_, column_tile).tensorize(block_sums_->axis(-2));
+    } else {
+      stage.tensorize(row);
+    }
+    for (const int side : {0, 1}) {
+      if (blocking_of(side).packing == Packing::none) continue;
+      factors_[side].schedule(schedule, blocking_of(side), side != rows_, {stage_, depth_loops.back()}, recipe);
+    }
+  }
+
+ private:
+  static std::vector<Axis> joined(std::initializer_list<std::vector<Axis>> parts) {
+    std::vector<Axis> all;
+    for (const std::vector<Axis>& part : parts) all.insert(all.end(), part.begin(), part.end());
+    return all;
+  }
+
+  /// The loops over blocks, over the tiles of a block, and inside a tile.
+  static std::array<Axis, 3> cut_side(Stage stage, std::span<const Axis> run, const FactorBlocking& blocking) {
+    const Axis whole = fuse_all(stage, run);
+    const auto [block, rest] = stage.split(whole, blocking.block);
+    const auto [tile, element] = stage.split(rest, blocking.tile);
+    return {block, tile, element};
+  }
+
+  const FactorBlocking& blocking_of(int side) const { return side == rows_ ? blocking_.rows : blocking_.columns; }
+
+  /// Either factor can supply the tile's rows.
+  void choose_roles(const Target& target) {
+    double batch = 1;
+    for (const Product::BatchIndex& index : product_.batch) batch *= estimate(index.extent(), 4);
+    for (const int rows : {0, 1}) {
+      const ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth(), unknown_depth),
+                               factors_[rows].traits(), factors_[1 - rows].traits()};
+      const Blocking candidate = choose_blocking(shape, cut_.size, target);
+      if (rows == 1 && candidate.cost >= blocking_.cost) continue;
+      rows_ = rows;
+      blocking_ = candidate;
+    }
+  }
+
+  Expr term_at(const ProductPoint& point, bool is_own_point) const {
+    const auto factor = [&](int side) {
+      if (blocking_of(side).packing != Packing::none) return factors_[side].at(point);
+      return is_own_point ? product_.sides[side].factor : product_.factor_at(side, point);
+    };
+    return factor(0) * factor(1);
+  }
+
+  /// The whole sum as an `f64` sum over a new stage, which holds the sum of each block of the depth.
+  Expr sum_of_blocks() {
+    const ProductPoint own = product_.own_point();
+    std::vector<Axis> axes;   // Of the new stage,
+    std::vector<Expr> place;  // and where the old one reads it.
+    const auto add_axis = [&](const std::string& name, const Index& extent, const Expr& value) {
+      place.push_back(value);
+      return Expr(axes.emplace_back(make_axis(name, {0, extent}, false)));
+    };
+    ProductPoint point;
+    for (std::size_t i = 0; i < own.batch.size(); ++i) {
+      point.batch.push_back(add_axis(product_.batch[i].axis.name(), product_.batch[i].extent(), own.batch[i]));
+    }
+    std::vector<Axis> blocks;
+    std::vector<Axis> steps;
+    for (std::size_t i = 0; i < own.depth.size(); ++i) {
+      const Axis& axis = product_.depth()[i];
+      const std::int64_t step = i == cut_.axis ? cut_.step : 1;
+      const Index count = ceil_div(axis->range.extent(), step);
+      std::optional<Expr> value;
+      if (i <= cut_.axis)
+        value = add_axis(axis.name() + "o", count, blocks.emplace_back(make_axis(axis.name() + "o", {0, count}, true)));
+      if (i >= cut_.axis) steps.push_back(reduce_axis(axis.name(), value ? step : axis.extent()));
+      point.depth.push_back(i < cut_.axis ? *value : i > cut_.axis ? Expr(steps.back()) : *value * step + steps.back());
+    }
+    for (const int side : {rows_, 1 - rows_}) {
+      point.positions[side] =
+          add_axis(side == rows_ ? "row" : "column", product_.sides[side].extent(), *own.positions[side]);
+    }
+    const Expr term = select(point.depth[cut_.axis] < product_.depth()[cut_.axis].extent(), term_at(point, false), 0);
+    block_sums_ = make_compute(stage_.name() + "_blocks", axes, {sum(term, steps)});
+    return cast(f32, sum(cast(f64, (*block_sums_)(place)), blocks));
+  }
+
+  Product product_;
+  std::array<PackedFactor, 2> factors_;
+  DepthCut cut_;
+  int rows_ = 0;  ///< The side that supplies the tile's rows.
+  Blocking blocking_{};
+  TenExpr stage_;
+  std::optional<TenExpr> block_sums_;
+};
+
+}  // namespace
+
+std::optional<TenExpr> plan_contraction(const TenExpr& stage, Recipe& recipe) {
+  std::optional<Product> product = match_product(*stage->as<Compute>());
+  if (!product) return std::nullopt;
+  const ContractionPlan plan(stage, std::move(*product), recipe.target);
+  recipe.steps.emplace_back([plan, &recipe](Schedule& schedule) { plan.schedule(schedule, recipe); });
+  return plan.stage();
+}
+
+}  // namespace tenloom

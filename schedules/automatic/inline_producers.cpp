@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "edsl/graph.hpp"
+#include "edsl/traverse.hpp"
+#include "schedules/automatic/recipe.hpp"
+#include "schedules/automatic/rewrites.hpp"
+#include "schedules/inline.hpp"
+
+namespace tenloom {
+namespace {
+
+/// Past this many operations in one loop body, code generation slows by more than the saved pass over memory is worth.
+constexpr std::size_t largest_host = 400;
+
+/// Whether an expression only picks among elements and constants, by their indices.
+bool only_moves_data(const Expr& body) {
+  const auto is_leaf = [](const Expr& expr) { return expr->index || expr->as<node::Constant>(); };
+  return std::ranges::all_of(post_order({&body, 1}, std::not_fn(is_leaf)), [&](const Expr& expr) {
+    const auto* operation = expr->as<node::Operation>();
+    if (!operation || is_leaf(expr))
+      return is_leaf(expr) || (expr->as<node::Read>() && std::ranges::all_of(expr->operands, is_leaf));
+    const OpClass op_class = info(operation->op).op_class;
+    return op_class == OpClass::selection || op_class == OpClass::logical ||
+           (op_class == OpClass::comparison && std::ranges::all_of(expr->operands, is_leaf));
+  });
+}
+
+/// Whether no two iterations round the use read the same element, as far as is plain to see.
+bool reads_each_once(const Use& use) {
+  return std::ranges::all_of(use.loops, [&](const Axis& loop) {
+    return loop->range.extent() == 1 || std::ranges::any_of(use.indices, [&](const Expr& index) {
+             return index->index && index->free_axes.size() == 1 && index->index->scale_of(loop->var) != 0;
+           });
+  });
+}
+
+bool is_epilogue(const Definition& stage, const Use& use) {
+  const Definition& host = *use.host->definition;
+  const auto is_same_point = [](const Expr& index, const Axis& axis) {
+    return index->index == Index(axis->var) || (index->index == 0 && axis->range.extent() == 1);
+  };
+  return !use.host->has_reduction && stage.tensor.shape() == host.tensor.shape() &&
+         std::ranges::equal(use.indices, host.axes, is_same_point);
+}
+
+}  // namespace
+
+Function inline_producers(const Function& function) {
+  std::vector<Definition> stages = definitions_of(function);
+  // Inlining would drop or narrow a check, so both ends of a checked read stay.
+  std::unordered_set<const TensorNode*> pinned;
+  for (const TenExpr& output : function.outputs()) pinned.insert(output.node().get());
+  for (const Definition& stage : stages) {
+    if (stage.bodies.size() > 1) pinned.insert(stage.tensor.node().get());
+    for (const auto& [read, checked] : stage.tensor->as<Compute>()->safety.speculative) {
+      if (!checked.empty()) pinned.insert({stage.tensor.node().get(), read->as<node::Read>()->tensor.node().get()});
+    }
+  }
+
+  const std::vector<bool> inlined = inline_stages(stages, [&](int position, std::span<const Use> uses) {
+    const Definition& stage = stages[position];
+    const auto has_room = [&](const Use& use) { return use.host->nodes + uses.size() <= largest_host; };
+    if (pinned.contains(stage.tensor.node().get()) || !std::ranges::all_of(uses, has_room)) return false;
+    if (only_moves_data(stage.bodies[0])) return true;
+    if (uses.size() != 1) return uses.empty();
+    return stage.bodies[0]->has_reduction ? is_epilogue(stage, uses[0]) : reads_each_once(uses[0]);
+  });
+  std::vector<Definition> kept;
+  for (std::size_t position = 0; position < stages.size(); ++position) {
+    if (!inlined[position]) kept.push_back(std::move(stages[position]));
+  }
+  return rebuild(function, kept);
+}
+
+}  // namespace tenloom

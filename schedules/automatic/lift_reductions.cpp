@@ -1,0 +1,68 @@
+#include <algorithm>
+
+#include "edsl/graph.hpp"
+#include "edsl/traverse.hpp"
+#include "schedules/automatic/recipe.hpp"
+#include "schedules/automatic/rewrites.hpp"
+#include "schedules/plan.hpp"
+
+namespace tenloom {
+namespace {
+
+/// The components of `reduction`, read from a new stage over the axes that it depends on.
+std::vector<Expr> lifted(const TenExpr& stage, const Expr& reduction) {
+  std::vector<Axis> free = reduction->free_axes;
+  std::ranges::sort(free, {}, [](const Axis& axis) { return std::pair(axis->reduces, axis->var); });
+  std::vector<Axis> axes;
+  AxisValues values;
+  std::vector<Expr> indices;
+  for (const Axis& axis : free) {
+    const auto [twin, value] = spatial_twin(axis);
+    axes.push_back(twin);
+    values.emplace_back(axis, value);
+    indices.push_back(flat_offset({&axis, 1}));
+  }
+  const node::Reduce& original = *reduction->as<node::Reduce>();
+  const std::vector<Expr> bodies = substitute(reduce(original.reducer, reduction->operands, original.axes), values);
+  const TenExpr tuple = derive_stage(*stage->as<Compute>(), stage.name() + "_inner", axes, bodies);
+  std::vector<Expr> reads;
+  for (int component = 0; component < std::ssize(bodies); ++component)
+    reads.push_back(TenExpr(tuple.node(), component)(indices));
+  return reads;
+}
+
+TenExpr lift_from(const TenExpr& stage) {
+  const Compute& compute = *stage->as<Compute>();
+  const std::optional<Expr> main = main_reduction(compute.bodies);
+  if (!main || estimate_points(compute.axes) == 0) return stage;
+  const auto is_repeated = [&](const Expr& reduction) {
+    return std::ranges::any_of(compute.axes, [&](const Axis& axis) {
+      return axis->range.extent() != 1 && !contains(reduction->free_axes, axis);
+    });
+  };
+  // One that varies with every loop round it would need a value for each step of the work, so it stays where it is.
+  const auto is_worth_lifting = [&](const Expr& reduction) {
+    const bool is_nested = std::ranges::any_of(reduction->free_axes, [](const Axis& axis) { return axis->reduces; });
+    return (is_repeated(reduction) || (!is_nested && !reduction.same_as(*main))) && can_stand_alone(compute, reduction);
+  };
+
+  std::unordered_map<const ExprNode*, std::vector<Expr>> reads;
+  const auto rebuild = [&](const Expr& expr, std::vector<Expr> operands) {
+    if (const auto* component = expr->as<node::Component>(); component && reads.contains(expr->operands[0].node())) {
+      return reads.at(expr->operands[0].node())[component->position];
+    }
+    Expr rebuilt = with_operands(expr, std::move(operands));
+    if (expr->as<node::Reduce>() && is_worth_lifting(expr)) reads.emplace(expr.node(), lifted(stage, rebuilt));
+    return rebuilt;
+  };
+  return with_bodies(stage, transform(compute.bodies, rebuild, [](const Expr& expr) { return expr->has_reduction; }));
+}
+
+}  // namespace
+
+Function lift_reductions(const Function& function) {
+  return rebuild(function, definitions_of(function),
+                 [](const TenExpr&, const TenExpr& stage) { return lift_from(stage); });
+}
+
+}  // namespace tenloom

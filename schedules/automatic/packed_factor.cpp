@@ -1,0 +1,152 @@
+#include "schedules/automatic/packed_factor.hpp"
+
+#include <algorithm>
+
+#include "schedules/automatic/plain_loops.hpp"
+#include "schedules/patterns.hpp"
+
+namespace tenloom {
+namespace {
+
+/// How many steps of the depth are packed for every panel before the next are begun, so that each row of the source is
+/// read in order and each panel is written in long pieces.
+constexpr std::int64_t rows_at_a_time = 16;
+
+/// Whether some index adds a spatial axis to a reduction axis, as a sliding window's does.
+bool slides(const Product::Side& side) {
+  return std::ranges::any_of(reads_in({&side.factor, 1}), [&](const Expr& read) {
+    return std::ranges::any_of(read->operands, [&](const Expr& index) {
+      const auto is_tap = [](const Axis& axis) { return axis->reduces && axis->range.extent() != 1; };
+      const auto is_position = [&](const Axis& axis) { return contains(side.run, axis) && side.group == 0; };
+      return std::ranges::any_of(index->free_axes, is_tap) && std::ranges::any_of(index->free_axes, is_position);
+    });
+  });
+}
+
+}  // namespace
+
+PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int side) : side_(side) {
+  const Product::Side& own = product.sides[side];
+  std::vector<Axis> axes;
+  ProductPoint point;
+  for (const Product::BatchIndex& index : product.batch) {
+    const bool matters = contains(own.factor->free_axes, index.axis);
+    if (matters) batch_.push_back(point.batch.size());
+    point.batch.push_back(matters ? axes.emplace_back(make_axis(index.axis.name(), {0, index.extent()}, false))
+                                  : Expr(DimExpr(0)));
+  }
+  for (const Axis& axis : product.depth()) point.depth.emplace_back(axes.emplace_back(spatial_twin(axis).first));
+  point.positions[side] =
+      axes.emplace_back(make_axis(own.run.size() == 1 ? own.run[0].name() : "p", {0, own.extent()}, false));
+  const Compute& source = *stage->as<Compute>();
+  const std::optional<Expr> largest = largest_read({&own.factor, 1});
+  const std::string& name = largest ? (*largest)->as<node::Read>()->tensor.name() : stage.name();
+  tensor_ = derive_stage(source, name + "_packed", axes, {product.factor_at(side, point)});
+
+  const Compute& packed = *(*tensor_)->as<Compute>();
+  const Expr& body = packed.bodies[0];
+  const Facts facts = facts_inside(axes);
+  const auto steps_evenly = [&](const Axis& axis) {
+    const std::optional<Index> stride = stride_along(body, axis, facts);
+    return stride && !stride->varies();
+  };
+  // Several reduction axes reach the tile as one depth, or as a table of constants.
+  const bool has_fixed_strides =
+      product.depth().size() == 1 ||
+      (body->as<node::Read>() && body->as<node::Read>()->tensor.shape().size().as_constant() &&
+       estimate_points(product.depth(), 0) > 0);
+  const bool is_plain =
+      body->as<node::Read>() && !source.safety.speculative.contains(own.factor.node()) &&
+      packed.safety.speculative.empty() && has_fixed_strides &&
+      std::ranges::all_of(body->operands, [](const Expr& index) { return index->index.has_value(); }) &&
+      std::ranges::all_of(std::span(axes).subspan(batch_.size()), steps_evenly);
+  const auto is_single = [](const Axis& axis) { return axis->range.extent() == 1; };
+  const auto after_run =
+      std::ranges::find_if(source.axes, [&](const Axis& axis) { return axis.same_as(own.run.back()); }) + 1;
+  traits_ = {estimate(own.extent(), 1024), classify(product), is_plain,
+             std::all_of(after_run, source.axes.end(), is_single)};
+}
+
+Source PackedFactor::classify(const Product& product) const {
+  const Compute& packed = *(*tensor_)->as<Compute>();
+  if (slides(product.sides[side_])) return Source::window;
+  const std::optional<Expr> read = largest_read(packed.bodies);
+  if (!read) return Source::computed;
+  if (read->same_as(packed.bodies[0]) && (*read)->as<node::Read>()->tensor->as<Array>()) return Source::constant;
+  const Facts facts = facts_inside(packed.axes);
+  if (stride_along(*read, packed.axes.back(), facts) == 1) return Source::contiguous;
+  const auto is_contiguous = [&](const Axis& axis) {
+    return axis->range.extent() != 1 && stride_along(*read, axis, facts) == 1;
+  };
+  const auto depth = std::span(packed.axes).subspan(batch_.size(), product.depth().size());
+  return std::ranges::any_of(depth, is_contiguous) ? Source::along_depth : Source::computed;
+}
+
+Expr PackedFactor::at(const ProductPoint& point) const {
+  std::vector<Expr> indices;
+  for (const std::size_t index : batch_) indices.push_back(point.batch[index]);
+  indices.insert(indices.end(), point.depth.begin(), point.depth.end());
+  indices.push_back(*point.positions[side_]);
+  return (*tensor_)(indices);
+}
+
+void PackedFactor::inline_producers(Schedule& schedule, const Recipe& recipe) const {
+  for (const Expr& read : reads_in((*tensor_)->as<Compute>()->bodies)) {
+    const TenExpr& producer = read->as<node::Read>()->tensor;
+    const bool is_read_whole = producer.shape().size() == tensor_->shape().size();
+    if (is_read_whole && recipe.read_once.contains(producer.node().get())) schedule[producer].compute_inline();
+  }
+}
+
+void PackedFactor::schedule(Schedule& schedule, const FactorBlocking& blocking, bool is_columns, const Place& task,
+                            const Recipe& recipe) const {
+  Stage stage = schedule[*tensor_];
+  const Compute& compute = *(*tensor_)->as<Compute>();
+  std::vector<Axis> outer(compute.axes.begin(), compute.axes.begin() + std::ssize(batch_));
+  std::vector<Axis> inner(compute.axes.begin() + std::ssize(batch_), compute.axes.end() - 1);
+  const Axis& position = compute.axes.back();
+  const int lanes = recipe.target.lanes(tensor_->dtype());
+  const bool is_patches = traits_.source == Source::window &&
+                          match_patch_copy(compute.axes, compute.bodies[0], position) && inner.size() <= 3;
+
+  // The tile takes its rows at any stride, so where they lie along the depth they are simply copied.
+  const std::optional<Expr> read = largest_read(compute.bodies);
+  const bool copies_rows = !is_columns && !is_patches && traits_.source != Source::constant && read &&
+                           stride_along(*read, inner.back(), facts_inside(compute.axes)) == 1;
+  const std::int64_t panel = is_columns || traits_.source == Source::constant ? blocking.tile : blocking.block;
+  std::vector<Expr> layout(outer.begin(), outer.end());
+  layout.push_back(copies_rows ? position : position / panel);
+  layout.insert(layout.end(), inner.begin(), inner.end());
+  if (!copies_rows) layout.push_back(position % panel);
+  stage.transform_layout(layout);
+
+  const auto [vectors, lane] = copies_rows ? stage.split(inner.back(), lanes) : stage.split(position, panel);
+  if (copies_rows) {
+    inner.back() = vectors;
+    outer.push_back(position);
+  } else if (traits_.source == Source::contiguous && inner.size() == 1) {
+    const auto [rows, row] = stage.split(inner[0], rows_at_a_time);
+    outer.insert(outer.end(), {rows, vectors});
+    inner = {row};
+  } else {
+    outer.push_back(vectors);
+  }
+  std::vector<Axis> order = outer;
+  order.insert(order.end(), inner.begin(), inner.end());
+  order.push_back(lane);
+  stage.reorder(order);
+  if (is_patches)
+    stage.tensorize(inner[0]);
+  else
+    stage.vectorize(
+        panel > recipe.target.tile_columns(tensor_->dtype()) && !copies_rows ? stage.split(lane, lanes).second : lane);
+
+  if (blocking.packing == Packing::per_task)
+    stage.compute_at(task.stage, task.loop);
+  else
+    share_among_threads(stage, outer,
+                        estimate_points(inner) * estimate(lane->range.extent()) * estimate_work(compute.bodies));
+  if (blocking.packing == Packing::whole) inline_producers(schedule, recipe);
+}
+
+}  // namespace tenloom

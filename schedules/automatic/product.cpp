@@ -1,0 +1,95 @@
+#include "schedules/automatic/product.hpp"
+
+#include <algorithm>
+
+#include "schedules/automatic/recipe.hpp"
+#include "schedules/patterns.hpp"
+#include "schedules/plan.hpp"
+
+namespace tenloom {
+namespace {
+
+/// The size of the groups, if `factor` depends on `axis` only through `axis / size` and the size divides its extent.
+std::optional<std::int64_t> group_size(const Expr& factor, const Axis& axis) {
+  std::optional<Atom> quotient;
+  for (const Expr& part : post_order({&factor, 1}, [](const Expr& expr) { return !expr->index; })) {
+    if (!part->index) continue;
+    for_each_atom(*part->index, [&](const Atom& atom) {
+      if (!quotient && atom.kind() == Atom::Kind::div && atom.operands()[0] == axis->var) quotient = atom;
+    });
+    if (mentions(quotient ? substitute(*part->index, *quotient, 0) : *part->index, axis->var)) return std::nullopt;
+  }
+  if (!quotient || axis->range.extent() % quotient->operands()[1] != 0) return std::nullopt;
+  return quotient->operands()[1].as_constant();
+}
+
+/// The longest run of axes that `factor` depends on and `other` does not; of equals, the last.
+Product::Side longest_run(std::span<const Axis> axes, const Expr& factor, const Expr& other) {
+  Product::Side best{factor};
+  Product::Side current{factor};
+  for (const Axis& axis : axes) {
+    const bool is_own = contains(factor->free_axes, axis);
+    const bool is_shared = contains(other->free_axes, axis);
+    const std::optional<std::int64_t> group = is_own && is_shared ? group_size(other, axis) : std::nullopt;
+    if (!is_own || is_shared || current.group > 0) current = {factor};
+    if (is_own && (!is_shared || group)) current.run.push_back(axis);
+    current.group = group.value_or(0);
+    if (!current.run.empty() && estimate(current.extent()) >= estimate(best.extent())) best = current;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Product> match_product(const Compute& compute) {
+  const std::optional<Expr> reduction = main_reduction(compute.bodies);
+  const std::optional<Terms> terms = reduction ? match_sum_of_products(*reduction) : std::nullopt;
+  if (!terms || !terms->where.empty() || compute.bodies.size() != 1 || (*reduction)->operands[0]->has_reduction ||
+      !can_stand_alone(compute, *reduction)) {
+    return std::nullopt;
+  }
+  const Expr& a = terms->values[0];
+  const Expr& b = terms->values[1];
+  Product found{*reduction, {longest_run(compute.axes, a, b), longest_run(compute.axes, b, a)}};
+  const auto is_thin = [](const Product::Side& side) { return estimate(side.extent()) < 2; };
+  if (std::ranges::any_of(found.sides, is_thin) || contains(found.sides[0].run, found.sides[1].run[0]) ||
+      estimate_points(compute.axes) * estimate_points(found.depth()) == 0) {
+    return std::nullopt;
+  }
+  for (const Axis& axis : compute.axes) {
+    const auto* side = std::ranges::find_if(
+        found.sides, [&](const Product::Side& candidate) { return contains(candidate.run, axis); });
+    if (side == found.sides.end())
+      found.batch.push_back({axis});
+    else if (side->group > 0)
+      found.batch.push_back({axis, side->group});
+  }
+  return found;
+}
+
+ProductPoint Product::own_point() const {
+  ProductPoint point;
+  for (const auto& [axis, group] : batch) point.batch.push_back(group == 1 ? Expr(axis) : axis / group);
+  for (const int side : {0, 1}) {
+    const auto& [factor, run, group] = sides[side];
+    point.positions[side] = group > 0 ? run[0] % group : flat_offset(run);
+  }
+  for (const Axis& axis : depth()) point.depth.push_back(flat_offset({&axis, 1}));
+  return point;
+}
+
+Expr Product::factor_at(int side, const ProductPoint& point) const {
+  const auto& [factor, run, own_group] = sides[side];
+  const Expr& position = *point.positions[side];
+  AxisValues values = own_group > 0 ? AxisValues() : pair_up(run, unravel(position, run));
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const auto& [axis, group] = batch[i];
+    const Expr first = group == 1 ? point.batch[i] : point.batch[i] * group;
+    values.emplace_back(axis, contains(run, axis) ? first + position : first);
+  }
+  for (std::size_t i = 0; i < point.depth.size(); ++i)
+    values.emplace_back(depth()[i], unravel(point.depth[i], {&depth()[i], 1})[0]);
+  return substitute(factor, std::move(values));
+}
+
+}  // namespace tenloom

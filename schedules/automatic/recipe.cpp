@@ -1,0 +1,99 @@
+#include "schedules/automatic/recipe.hpp"
+
+#include <algorithm>
+
+#include "edsl/conditions.hpp"
+#include "edsl/graph.hpp"
+#include "edsl/traverse.hpp"
+
+namespace tenloom {
+
+double estimate(const Index& size, double unknown) {
+  return size.is_constant() ? static_cast<double>(size.constant()) : unknown;
+}
+
+double estimate_points(std::span<const Axis> axes, double unknown) {
+  double points = 1;
+  for (const Axis& axis : axes) points *= estimate(axis->range.extent(), unknown);
+  return points;
+}
+
+Expr flat_offset(std::span<const Axis> axes) {
+  std::vector<Index> offsets;
+  for (const Axis& axis : axes) offsets.push_back(axis->var - axis->range.begin);
+  return to_expr(row_major_offset(offsets, extents_of(axes)), axes);
+}
+
+std::vector<Expr> unravel(const Expr& offset, std::span<const Axis> axes) {
+  std::vector<Expr> values;
+  Expr rest = offset;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+    const Expr digit = axis + 1 == axes.rend() ? rest : rest % axis->extent();
+    values.insert(values.begin(), (*axis)->range.begin == 0 ? digit : digit + DimExpr((*axis)->range.begin));
+    rest = rest / axis->extent();
+  }
+  return values;
+}
+
+std::pair<Axis, Expr> spatial_twin(const Axis& axis) {
+  const Axis twin = make_axis(axis.name(), {0, axis->range.extent()}, false);
+  return {twin, unravel(twin, {&axis, 1})[0]};
+}
+
+bool has_checks(const Compute& compute) {
+  return std::ranges::any_of(compute.safety.speculative, [](const auto& entry) { return !entry.second.empty(); });
+}
+
+bool can_stand_alone(const Compute& compute, const Expr& part) {
+  const auto is_speculative = [&](const Expr& read) { return compute.safety.speculative.contains(read.node()); };
+  if (std::ranges::none_of(reads_in({&part, 1}), is_speculative)) return true;
+  std::unordered_set<const ExprNode*> always;
+  for (const Expr& body : compute.bodies) always.insert(body.node());
+  const std::vector<Expr> order = post_order(compute.bodies);
+  for (auto expr = order.rbegin(); expr != order.rend(); ++expr) {
+    if (!always.contains(expr->node()) || (*expr)->as<node::Reduce>()) continue;
+    for (std::size_t position = 0; position < (*expr)->operands.size(); ++position) {
+      if (!lazy_on(*expr, position)) always.insert((*expr)->operands[position].node());
+    }
+  }
+  return always.contains(part.node());
+}
+
+TenExpr derive_stage(const Compute& source, const std::string& name, const std::vector<Axis>& axes,
+                     const std::vector<Expr>& bodies) {
+  TenExpr stage = make_compute(name, axes, bodies);
+  const Compute& derived = *stage->as<Compute>();
+  if (has_checks(source) || (!has_checks(derived) && derived.safety.conditions.empty())) return stage;
+  return with_bodies(stage, transform(derived.bodies, [&](const Expr& expr, std::vector<Expr> operands) {
+                       Expr rebuilt = with_operands(expr, std::move(operands));
+                       const auto* read = expr->as<node::Read>();
+                       if (!read) return rebuilt;
+                       const auto found = derived.safety.speculative.find(expr.node());
+                       const bool is_listed = found != derived.safety.speculative.end();
+                       if (derived.safety.conditions.empty() && (!is_listed || found->second.empty())) return rebuilt;
+                       Expr inside = true;
+                       for (int axis = 0; axis < read->tensor.rank(); ++axis) {
+                         const Expr& index = rebuilt->operands[axis];
+                         if (index->index) inside = inside && index >= 0 && index < read->tensor.shape()[axis];
+                       }
+                       return select(inside, rebuilt, 0);
+                     }));
+}
+
+std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction,
+                                    std::span<const Expr> results) {
+  const auto rebuild = [&](const Expr& expr, std::vector<Expr> operands) {
+    const auto* component = expr->as<node::Component>();
+    return component && expr->operands[0].same_as(reduction) ? results[component->position]
+                                                             : with_operands(expr, std::move(operands));
+  };
+  return transform(bodies, rebuild, [&](const Expr& expr) { return expr->has_reduction && !expr.same_as(reduction); });
+}
+
+Axis fuse_all(Stage stage, std::span<const Axis> loops) {
+  Axis fused = loops[0];
+  for (const Axis& loop : loops.subspan(1)) fused = stage.fuse(fused, loop);
+  return fused;
+}
+
+}  // namespace tenloom

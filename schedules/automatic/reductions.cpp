@@ -1,0 +1,177 @@
+#include "schedules/automatic/reductions.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "edsl/graph.hpp"
+#include "edsl/index/integers.hpp"
+#include "edsl/traverse.hpp"
+#include "schedules/automatic/plain_loops.hpp"
+#include "schedules/patterns.hpp"
+#include "schedules/plan.hpp"
+
+namespace tenloom {
+namespace {
+
+constexpr double terms_in_a_block = 32768;
+/// With this many results there is work for all threads without cutting the reduction.
+constexpr double many_results = 64;
+/// What a reduction's extent counts as when it is known only at the call.
+constexpr double unknown_terms = 1 << 20;
+
+bool is_long_f32_sum(const Expr& reduction, double lanes) {
+  const node::Reduce& reduce = *reduction->as<node::Reduce>();
+  return reduce.reducer->kind == Reducer::Kind::sum && reduction.dtype() == f32 &&
+         estimate_points(reduce.axes, unknown_terms) > longest_chain * lanes;
+}
+
+/// `value` as an `f64`, with the cast inside its guards, where they can still be recognised.
+Expr widened(const Expr& value) {
+  if (!value->is(Op::select) || !value->operands[2]->as<node::Constant>() || !conjunction_of(value->operands[0]))
+    return cast(f64, value);
+  const Scalar otherwise = value->operands[2]->as<node::Constant>()->value;
+  return select(value->operands[0], widened(value->operands[1]),
+                make_constant(Scalar::of(f64, otherwise.as<double>())));
+}
+
+std::vector<Expr> with_long_sums_widened(std::span<const Expr> roots) {
+  const auto rebuild = [](const Expr& expr, std::vector<Expr> operands) {
+    if (!expr->as<node::Component>() || !is_long_f32_sum(operands[0], 1))
+      return with_operands(expr, std::move(operands));
+    return cast(f32, sum(widened(operands[0]->operands[0]), operands[0]->as<node::Reduce>()->axes));
+  };
+  return transform(roots, rebuild, [](const Expr& expr) { return expr->has_reduction; });
+}
+
+/// How a reduction is cut into partial ones.
+struct Cut {
+  std::vector<Axis> others;  ///< The reduction's axes outside `run`.
+  std::vector<Axis> run;     ///< Its last axes, walked as one.
+  std::int64_t lanes = 1;    ///< Neighbours along the run that are reduced separately.
+  std::int64_t block = 0;    ///< Steps of the first axis, or of the run, that are reduced separately; 0 for all.
+  bool widens = false;
+};
+
+Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& target) {
+  const std::vector<Axis>& axes = reduction->as<node::Reduce>()->axes;
+  // A search's second value is the position, which is the same however the axes are walked.
+  const auto in_run = static_cast<std::ptrdiff_t>(count_contiguous(std::span(reduction->operands).first(1), axes));
+  Cut cut{{axes.begin(), axes.end() - in_run}, {axes.end() - in_run, axes.end()}};
+
+  const double run_length = estimate_points(cut.run, unknown_terms);
+  const int lanes = lanes_for(reduction->operands, target);
+  double results = estimate_points(compute.axes);
+  bool is_along_rows = results < lanes;
+  if (const std::optional<Expr> read = largest_read(reduction->operands); read && results > 1) {
+    const Facts facts = facts_inside((*read)->free_axes);
+    const auto is_contiguous = [&](const Axis& axis) {
+      return axis->range.extent() != 1 && stride_along(*read, axis, facts) == 1;
+    };
+    const auto last = std::ranges::find_if(compute.axes.rbegin(), compute.axes.rend(),
+                                           [](const Axis& axis) { return axis->range.extent() != 1; });
+    is_along_rows = std::ranges::any_of(cut.run, is_contiguous) && !is_contiguous(*last);
+  }
+  if (is_along_rows && run_length >= 2 * lanes) {
+    cut.lanes = run_length >= 32 * lanes ? 4 * lanes : lanes;
+    cut.widens = is_long_f32_sum(reduction, static_cast<double>(cut.lanes));
+    if (cut.widens && cut.lanes > lanes) cut.lanes = 4L * target.lanes(f64);
+  } else {
+    cut.widens = is_long_f32_sum(reduction, 1);
+    results /= 32;
+  }
+
+  const double step = cut.others.empty() ? static_cast<double>(cut.lanes) : estimate_points(std::span(axes).subspan(1));
+  const double work = std::max(1.0, cut.lanes > 1 ? 1 : estimate_points(compute.axes));
+  if (results < many_results && estimate_points(axes, unknown_terms) >= std::max(2 * terms_in_a_block / work, 1024.0)) {
+    cut.block = static_cast<std::int64_t>(std::ceil(std::max(terms_in_a_block / work, 256.0) / std::max(step, 1.0)));
+    cut.widens = is_long_f32_sum(reduction, 1);
+  }
+  return cut;
+}
+
+/// The stage of partial results, with the axes of `stage`, then the block and the lane.
+TenExpr make_partial_stage(const TenExpr& stage, const Expr& reduction, const Cut& cut) {
+  const Compute& compute = *stage->as<Compute>();
+  std::vector<Axis> axes;
+  AxisValues values;
+  for (const Axis& axis : compute.axes) {
+    const auto [twin, value] = spatial_twin(axis);
+    axes.push_back(twin);
+    values.emplace_back(axis, value);
+  }
+  std::vector<Axis> reduced;
+  Expr inside = true;
+  // Walks `group` as one axis, in steps of `lanes` and in blocks of `block` steps.
+  const auto walk = [&](std::span<const Axis> group, std::int64_t block, std::int64_t lanes) {
+    const Index extent = product(extents_of(group));
+    const Index steps = ceil_div(extent, lanes);
+    Expr offset = reduced.emplace_back(make_axis(group.back().name(), {0, block > 0 ? block : steps}, true));
+    if (block > 0) offset = axes.emplace_back(make_axis("block", {0, ceil_div(steps, block)}, false)) * block + offset;
+    if (lanes > 1) offset = offset * lanes + axes.emplace_back(make_axis("lane", {0, lanes}, false));
+    if (extent % (std::max<std::int64_t>(block, 1) * lanes) != 0) inside = inside && offset < DimExpr(extent);
+    const AxisValues digits = pair_up(group, unravel(offset, group));
+    values.insert(values.end(), digits.begin(), digits.end());
+  };
+  for (const Axis& axis : cut.others) walk({&axis, 1}, axis.same_as(cut.others[0]) ? cut.block : 0, 1);
+  walk(cut.run, cut.others.empty() ? cut.block : 0, cut.lanes);
+
+  std::vector<Expr> terms = substitute(with_long_sums_widened(reduction->operands), values);
+  if (cut.widens) terms[0] = widened(terms[0]);
+  const auto reducer = cut.widens ? make_reducer(Reducer::Kind::sum, f64) : reduction->as<node::Reduce>()->reducer;
+  for (std::size_t i = 0; i < terms.size() && !inside->as<node::Constant>(); ++i)
+    terms[i] = select(inside, terms[i], reducer->identities[i]);
+  std::vector<Expr> bodies = reduce(reducer, terms, reduced);
+
+  // The blocks go outermost, so that lanes or columns are last.
+  if (cut.block > 0)
+    std::rotate(axes.begin(), axes.begin() + std::ssize(compute.axes), axes.begin() + std::ssize(compute.axes) + 1);
+  return derive_stage(compute, stage.name() + "_part", axes, bodies);
+}
+
+/// `stage` with its reduction made over the partial results.
+TenExpr combine_partial_results(const TenExpr& stage, const Expr& reduction, const Cut& cut, const TenExpr& partial) {
+  const Compute& compute = *stage->as<Compute>();
+  std::vector<Expr> indices(compute.axes.begin(), compute.axes.end());
+  std::vector<Axis> reduced;
+  if (cut.block > 0) indices.emplace(indices.begin(), reduced.emplace_back(reduce_axis("block", partial.shape()[0])));
+  if (cut.lanes > 1) indices.emplace_back(reduced.emplace_back(reduce_axis("lane", cut.lanes)));
+  std::vector<Expr> terms;
+  for (int component = 0; component < std::ssize(partial->types); ++component)
+    terms.push_back(TenExpr(partial.node(), component)(indices));
+  std::vector<Expr> results =
+      reduce((*main_reduction(partial->as<Compute>()->bodies))->as<node::Reduce>()->reducer, terms, reduced);
+  results[0] = cast(reduction.dtype(), results[0]);
+  return with_bodies(stage, with_long_sums_widened(replace_reduction(compute.bodies, reduction, results)));
+}
+
+}  // namespace
+
+TenExpr plan_reduction(const TenExpr& stage, Recipe& recipe) {
+  const Compute& compute = *stage->as<Compute>();
+  const Expr reduction = *main_reduction(compute.bodies);
+  const Target& target = recipe.target;
+  const bool is_empty = estimate_points(compute.axes) * estimate_points(reduction->as<node::Reduce>()->axes) == 0;
+  const Cut cut = !is_empty && can_stand_alone(compute, reduction) ? choose_cut(compute, reduction, target) : Cut();
+  if (cut.lanes == 1 && cut.block == 0) {
+    TenExpr whole = with_bodies(stage, with_long_sums_widened(compute.bodies));
+    recipe.steps.emplace_back([whole, &target](Schedule& schedule) { schedule_plain_loops(schedule[whole], target); });
+    return whole;
+  }
+
+  const TenExpr partial = make_partial_stage(stage, reduction, cut);
+  TenExpr whole = combine_partial_results(stage, reduction, cut, partial);
+  recipe.steps.emplace_back([whole, partial, in_blocks = cut.block > 0, &target](Schedule& schedule) {
+    if (in_blocks) {
+      schedule_plain_loops(schedule[partial], target);
+      return schedule_plain_loops(schedule[whole], target);
+    }
+    schedule[partial].vectorize(partial.axis(-1));
+    const double work = estimate_work(partial->as<Compute>()->bodies) * estimate(partial.shape()[-1].index());
+    const std::optional<Axis> row =
+        share_among_threads(schedule[whole], whole->as<Compute>()->axes, std::min(work, 1e6));
+    if (row) schedule[partial].compute_at(whole, *row);
+  });
+  return whole;
+}
+
+}  // namespace tenloom

@@ -1,0 +1,191 @@
+// The primitives that reshape and mark the loops of one stage.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "schedules/patterns.hpp"
+#include "schedules/plan.hpp"
+
+namespace tenloom {
+namespace {
+
+constexpr std::size_t most_loops = 128;
+
+const char* participle(LoopKind kind) {
+  return std::array{"serial", "parallel", "unrolled", "vectorized"}[static_cast<int>(kind)];
+}
+
+/// The position of a loop that has no mark yet.
+int require_plain_loop(const StagePlan& stage, const Axis& axis, const std::string& action) {
+  const int position = require_loop(stage, axis, action);
+  const LoopKind kind = stage.loops[position].kind;
+  if (kind != LoopKind::serial || (stage.tensorized && stage.tensorized->same_as(axis))) {
+    refuse(action,
+           fmt::format("{} is already {}", axis.name(), kind == LoopKind::serial ? "tensorized" : participle(kind)),
+           "a loop takes one mark, after it is split and fused");
+  }
+  return position;
+}
+
+/// `given`, which no loop may have, or if that is empty, a free name like `fallback`.
+std::string new_loop_name(const StagePlan& stage, const std::string& given, const std::string& fallback,
+                          const std::string& action) {
+  UniqueNames names;
+  for (const Loop& loop : stage.loops) names.take(loop.axis.name());
+  if (names.contains(given)) refuse(action, fmt::format("it already has a loop named {}", given));
+  return names.take(given.empty() ? fallback : given);
+}
+
+/// What was computed in each iteration of `from` is now computed in each iteration of `to`.
+void move_attachments(Plan& plan, int owner, const Axis& from, const Axis& to) {
+  for (const int id : plan.stages[owner].attached) {
+    Axis& axis = std::get<Attached>(plan.stages[id].placement).axis;
+    if (axis.same_as(from)) axis = to;
+  }
+}
+
+std::string list_spatial_loops(const StagePlan& stage, const char* adjective) {
+  std::vector<std::string> names;
+  for (const Loop& loop : stage.loops) {
+    if (!loop.axis->reduces) names.push_back(loop.axis.name());
+  }
+  return names.empty() ? "" : fmt::format("; {} can be {} as they are", fmt::join(names, ", "), adjective);
+}
+
+void mark(StagePlan& stage, const Axis& axis, LoopKind kind, const std::string& action) {
+  const int position = require_plain_loop(stage, axis, action);
+  if (axis->reduces && kind != LoopKind::unrolled) {
+    refuse(action,
+           fmt::format("{} is a reduction axis, so {} would race on {}", axis.name(),
+                       kind == LoopKind::parallel ? "threads" : "lanes", stage.name),
+           fmt::format("split {}, then rfactor gives a stage in which one half is spatial{}", axis.name(),
+                       list_spatial_loops(stage, participle(kind))));
+  }
+  // Any other stage may yet be attached to a loop, which makes its extents smaller. Lowering checks those.
+  if (kind != LoopKind::parallel && (stage.is_output || axis->reduces)) {
+    require_short(stage, {axis, kind}, Facts().greatest(axis->range.extent()), axis->range.extent());
+  }
+  stage.loops[position].kind = kind;
+}
+
+}  // namespace
+
+void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::int64_t> most, const Index& extent) {
+  const bool is_vector = loop.kind == LoopKind::vector;
+  const std::int64_t limit = is_vector ? widest_vector : longest_unroll;
+  if (most && *most <= limit) return;
+  refuse(fmt::format("{} {}", is_vector ? "vectorize" : "unroll", describe(stage, loop.axis)),
+         fmt::format("its extent {} is {}", to_string(extent),
+                     most ? fmt::format("past the limit of {}", limit) : "not a constant"),
+         fmt::format("split {} by a constant, and use the inner loop", loop.axis.name()));
+}
+
+TenExpr Stage::tensor() const { return plan_->stages[id_].definition.tensor; }
+
+std::vector<Axis> Stage::loops() const {
+  std::vector<Axis> axes;
+  for (const Loop& loop : plan_->stages[id_].loops) axes.push_back(loop.axis);
+  return axes;
+}
+
+Axis Stage::loop(const std::string& name) const {
+  const StagePlan& stage = plan_->stages[id_];
+  for (const Loop& loop : stage.loops) {
+    if (loop.axis.name() == name) return loop.axis;
+  }
+  throw Error(fmt::format("stage {} has no loop named {}", stage.name, name), list_loops(stage));
+}
+
+std::pair<Axis, Axis> Stage::split(const Axis& axis, std::int64_t factor, const std::string& outer_name,
+                                   const std::string& inner_name) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action = fmt::format("split {} by {}", describe(stage, axis), factor);
+  const int position = require_plain_loop(stage, axis, action);
+  if (factor < 1 || factor > INT32_MAX) refuse(action, fmt::format("a factor is from 1 to {}", INT32_MAX));
+  if (stage.loops.size() >= most_loops) refuse(action, fmt::format("a stage has at most {} loops", most_loops));
+  if (!outer_name.empty() && outer_name == inner_name)
+    refuse(action, fmt::format("both halves are named {}", outer_name));
+
+  const Index extent = axis->range.extent();
+  const Axis outer = make_axis(new_loop_name(stage, outer_name, axis.name() + "o", action),
+                               {0, ceil_div(extent, factor)}, axis->reduces);
+  const Axis inner = make_axis(new_loop_name(stage, inner_name, axis.name() + "i", action),
+                               {0, std::min(factor, extent.as_constant().value_or(factor))}, axis->reduces);
+  stage.relations.emplace_back(Split{axis, outer, inner, factor});
+  move_attachments(*plan_, id_, axis, inner);
+  stage.loops[position] = {inner};
+  stage.loops.insert(stage.loops.begin() + position, {outer});
+  return {outer, inner};
+}
+
+Axis Stage::fuse(const Axis& outer, const Axis& inner, const std::string& name) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action = fmt::format("fuse axes {} and {} of stage {}", outer.name(), inner.name(), stage.name);
+  const int position = require_plain_loop(stage, outer, action);
+  if (require_plain_loop(stage, inner, action) != position + 1) {
+    refuse(action, fmt::format("{} is not directly inside {}", inner.name(), outer.name()),
+           fmt::format("{}; reorder them first", list_loops(stage)));
+  }
+  if (outer->reduces != inner->reduces) refuse(action, "one is spatial and the other is a reduction axis");
+
+  const Axis fused = make_axis(new_loop_name(stage, name, outer.name() + "_" + inner.name(), action),
+                               {0, outer->range.extent() * inner->range.extent()}, outer->reduces);
+  stage.relations.emplace_back(Fuse{outer, inner, fused});
+  move_attachments(*plan_, id_, outer, fused);
+  move_attachments(*plan_, id_, inner, fused);
+  stage.loops[position + 1] = {fused};
+  stage.loops.erase(stage.loops.begin() + position);
+  return fused;
+}
+
+Stage Stage::reorder(const std::vector<Axis>& axes) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action = fmt::format("reorder the loops of stage {}", stage.name);
+  std::vector<int> places;
+  std::vector<Loop> moved;
+  for (const Axis& axis : axes) {
+    const int place = require_loop(stage, axis, action);
+    if (std::ranges::count(places, place) > 0) refuse(action, fmt::format("{} is listed twice", axis.name()));
+    places.push_back(place);
+    moved.push_back(stage.loops[place]);
+  }
+  std::ranges::sort(places);
+  for (std::size_t i = 0; i < places.size(); ++i) stage.loops[places[i]] = moved[i];
+  return *this;
+}
+
+Stage Stage::parallel(const Axis& axis) {
+  StagePlan& stage = plan_->stages[id_];
+  mark(stage, axis, LoopKind::parallel, fmt::format("run {} in parallel", describe(stage, axis)));
+  return *this;
+}
+
+Stage Stage::vectorize(const Axis& axis) {
+  StagePlan& stage = plan_->stages[id_];
+  mark(stage, axis, LoopKind::vector, "vectorize " + describe(stage, axis));
+  return *this;
+}
+
+Stage Stage::unroll(const Axis& axis) {
+  StagePlan& stage = plan_->stages[id_];
+  mark(stage, axis, LoopKind::unrolled, "unroll " + describe(stage, axis));
+  return *this;
+}
+
+Stage Stage::tensorize(const Axis& axis) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action = "tensorize " + describe(stage, axis);
+  require_plain_loop(stage, axis, action);
+  if (stage.tensorized) refuse(action, fmt::format("it is already tensorized at {}", stage.tensorized->name()));
+  const std::vector<Expr>& bodies = stage.definition.bodies;
+  const std::optional<Expr> reduction = main_reduction(bodies);
+  if (reduction ? !match_sum_of_products(*reduction) : bodies.size() != 1 || !is_float(bodies[0].dtype())) {
+    refuse(action, "it is neither a sum of products of f32 or f64, nor a copy of windows of such an image",
+           "vectorize and unroll suit any stage");
+  }
+  stage.tensorized = axis;
+  return *this;
+}
+
+}  // namespace tenloom

@@ -1,0 +1,128 @@
+#include "schedules/patterns.hpp"
+
+#include <algorithm>
+
+namespace tenloom {
+namespace {
+
+bool same_constant(const Expr& a, const Expr& b) {
+  const auto* left = a->as<node::Constant>();
+  const auto* right = b->as<node::Constant>();
+  return left && right ? left->value == right->value : a->index && a->index == b->index;
+}
+
+/// The window of the one dimension of `read` whose index holds `coordinate`.
+std::optional<Window> match_window(const Expr& read, const Atom& coordinate, std::span<const Axis> axes,
+                                   const Facts& facts) {
+  const auto holds_it = [&](const Expr& index) { return mentions(*index->index, coordinate); };
+  if (std::ranges::count_if(read->operands, holds_it) != 1) return std::nullopt;
+  const auto found = std::ranges::find_if(read->operands, holds_it);
+  const Index& index = *(*found)->index;
+  Window window{.dimension = static_cast<int>(found - read->operands.begin()),
+                .stride = coefficient_of(index, coordinate)};
+  window.padding = window.stride * coordinate - index;
+  for (const Axis& axis : axes) {
+    if (window.tap || !mentions(window.padding, axis->var)) continue;
+    window.tap = axis;
+    window.dilation = -coefficient_of(window.padding, axis->var);
+    window.padding += window.dilation * axis->var;
+  }
+  const auto is_step = [&](const Index& step) { return !step.varies() && facts.proves(step - 1); };
+  if (window.padding.varies() || !is_step(window.stride) || !is_step(window.dilation)) return std::nullopt;
+  return window;
+}
+
+bool implies(Facts facts, const Conjunction& given, const Conjunction& wanted) {
+  for (const Index& condition : given) facts.assume(condition);
+  return std::ranges::all_of(wanted, [&](const Index& condition) { return facts.proves(condition); });
+}
+
+}  // namespace
+
+Terms terms_of(const Expr& reduction) {
+  const std::vector<Expr>& identities = reduction->as<node::Reduce>()->reducer->identities;
+  Terms terms{.values = reduction->operands};
+  // Every value must have the same guard, and fall back on the identity; or for a dot product, on zero.
+  while (terms.values[0]->is(Op::select)) {
+    const Expr guard = terms.values[0]->operands[0];
+    const std::optional<Conjunction> conditions = conjunction_of(guard);
+    if (!conditions) break;
+    for (std::size_t i = 0; i < terms.values.size(); ++i) {
+      const Expr& value = terms.values[i];
+      const Expr& identity = identities[std::min(i, identities.size() - 1)];
+      if (!value->is(Op::select) || !value->operands[0].same_as(guard) || !same_constant(value->operands[2], identity))
+        return terms;
+    }
+    for (Expr& value : terms.values) value = Expr(value->operands[1]);
+    terms.where.insert(terms.where.end(), conditions->begin(), conditions->end());
+  }
+  return terms;
+}
+
+std::optional<Terms> match_sum_of_products(const Expr& reduction) {
+  const Reducer::Kind kind = reduction->as<node::Reduce>()->reducer->kind;
+  Terms terms = terms_of(reduction);
+  if (kind == Reducer::Kind::dot) return terms;
+  if (kind != Reducer::Kind::sum || !is_float(reduction.dtype()) || !terms.values[0]->is(Op::mul)) return std::nullopt;
+  return Terms{terms.values[0]->operands, terms.where};
+}
+
+std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr& body, const Axis& position) {
+  const bool is_padded = body->is(Op::select);
+  const Expr read = is_padded ? body->operands[1] : body;
+  const std::optional<Conjunction> guard = is_padded ? conjunction_of(body->operands[0]) : Conjunction();
+  if (!read->as<node::Read>() || !is_float(read.dtype()) || !guard) return std::nullopt;
+  if (is_padded && !same_constant(body->operands[2], settle(0, read.dtype()))) return std::nullopt;
+
+  std::optional<Index> width;
+  for (const Expr& index : read->operands) {
+    if (!index->index) return std::nullopt;
+    for_each_atom(*index->index, [&](const Atom& atom) {
+      if (atom.kind() == Atom::Kind::mod && atom.operands()[0] == position->var) width = atom.operands()[1];
+    });
+  }
+  if (!width || width->varies()) return std::nullopt;
+  Facts facts = facts_inside(axes);
+  facts.assume(*width - 1);
+  const std::optional<Window> rows = match_window(read, *(position->var / *width).as_atom(), axes, facts);
+  const std::optional<Window> columns = match_window(read, *(position->var % *width).as_atom(), axes, facts);
+  if (!rows || !columns || (rows->tap && columns->tap && rows->tap->same_as(*columns->tap))) return std::nullopt;
+
+  // The guard must be just the test that the packer makes, and the other dimensions must stand still under the window.
+  Conjunction in_image;
+  Conjunction in_others;
+  for (int dimension = 0; dimension < std::ssize(read->operands); ++dimension) {
+    const Index& index = *read->operands[dimension]->index;
+    const bool is_window = dimension == rows->dimension || dimension == columns->dimension;
+    for (const std::optional<Axis>& axis : {std::optional(position), rows->tap, columns->tap}) {
+      if (!is_window && axis && mentions(index, (*axis)->var)) return std::nullopt;
+    }
+    const Index& extent = read->as<node::Read>()->tensor.shape()[dimension].index();
+    Conjunction& tests = is_window ? in_image : in_others;
+    tests.insert(tests.end(), {index, extent - 1 - index});
+  }
+  const bool is_always_inside = !is_padded && !read->as<node::Read>()->speculative;
+  if (!is_always_inside &&
+      !(implies(facts, in_image, *guard) && implies(facts, *guard, in_image) && implies(facts, {}, in_others))) {
+    return std::nullopt;
+  }
+  return PatchCopy{read, *width, *rows, *columns};
+}
+
+Facts facts_inside(std::span<const Axis> axes) {
+  Facts facts;
+  for (const Axis& axis : axes) facts.assume(axis->var, axis->range);
+  return facts;
+}
+
+std::optional<Index> stride_along(const Expr& read, const Axis& axis, const Facts& facts) {
+  std::vector<Index> indices;
+  for (const Expr& index : read->operands) {
+    if (!index->index && contains(index->free_axes, axis)) return std::nullopt;
+    indices.push_back(index->index.value_or(0));
+  }
+  const Index offset = row_major_offset(indices, extents_of(read->as<node::Read>()->tensor.shape()));
+  return stride_of(facts.simplify(offset), axis->var);
+}
+
+}  // namespace tenloom

@@ -1,0 +1,49 @@
+#pragma once
+
+// The structures that have a fast path, found from expressions and never from names.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "edsl/conditions.hpp"
+#include "edsl/index/facts.hpp"
+#include "edsl/nodes.hpp"
+
+namespace tenloom {
+
+/// A reduction's values, less any guard that skips points: `sum(select(k < n, v, 0))` is `v` where `k < n`.
+struct Terms {
+  std::vector<Expr> values;
+  Conjunction where;
+};
+Terms terms_of(const Expr& reduction);
+
+/// The two factors as `values`, if `reduction` is a sum of products of floats.
+std::optional<Terms> match_sum_of_products(const Expr& reduction);
+
+/// One image axis of a sliding window: it is read at `position * stride + tap * dilation - padding`.
+struct Window {
+  int dimension;
+  std::optional<Axis> tap;
+  Index stride = 1;
+  Index dilation = 1;
+  Index padding;
+};
+
+/// A copy of an image's windows, with zeros outside it, whose output positions run along one axis in row-major order.
+struct PatchCopy {
+  Expr read;
+  Index output_width;
+  Window rows;
+  Window columns;
+};
+std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr& body, const Axis& position);
+
+/// The facts that hold at every point of `axes`.
+Facts facts_inside(std::span<const Axis> axes);
+
+/// How far apart in row-major memory `read` lands for neighbouring values of `axis`, if that is fixed.
+std::optional<Index> stride_along(const Expr& read, const Axis& axis, const Facts& facts);
+
+}  // namespace tenloom

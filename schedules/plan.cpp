@@ -1,0 +1,138 @@
+#include "schedules/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "edsl/graph.hpp"
+#include "edsl/read_safety.hpp"
+#include "edsl/traverse.hpp"
+
+namespace tenloom {
+namespace {
+
+/// Writes what the analysis found into the bodies, where it survives inlining.
+std::vector<Expr> with_safety_marks(const Compute& compute, const std::string& stage) {
+  if (compute.safety.speculative.empty()) return compute.bodies;
+  return transform(compute.bodies, [&](const Expr& expr, std::vector<Expr> operands) {
+    const auto found = compute.safety.speculative.find(expr.node());
+    if (found == compute.safety.speculative.end()) return with_operands(expr, std::move(operands));
+    const TenExpr& tensor = expr->as<node::Read>()->tensor;
+    Expr value = make_expr(expr->type, node::Read{tensor, true}, operands);
+    for (const int axis : found->second) {
+      const node::Check check{tensor.shape()[axis].index(), describe_stray_read(stage, tensor, axis)};
+      value = make_expr(expr->type, check, {value, operands[axis]});
+    }
+    return value;
+  });
+}
+
+}  // namespace
+
+std::optional<int> StagePlan::position_of(const Axis& axis) const {
+  const auto found = std::ranges::find_if(loops, [&](const Loop& loop) { return loop.axis.same_as(axis); });
+  return found == loops.end() ? std::nullopt : std::optional<int>(found - loops.begin());
+}
+
+Plan::Plan(const Function& source) : function(source) {
+  const Graph& graph = source.graph();
+  for (const TenExpr& tensor : graph.tensors) {
+    std::string name = names.take(graph.name_of(tensor));
+    if (tensor->as<Compute>()) order.push_back(add_stage(tensor, std::move(name)));
+  }
+  for (const TenExpr& output : graph.outputs) stages[ids.at(output.node().get())].is_output = true;
+}
+
+int Plan::add_stage(const TenExpr& tensor, std::string name) {
+  const Compute& compute = *tensor->as<Compute>();
+  std::vector<Expr> bodies = with_safety_marks(compute, name);
+  StagePlan stage{.name = std::move(name), .definition = {tensor, compute.axes, std::move(bodies)}};
+  if (const std::optional<Expr> reduction = main_reduction(compute.bodies)) {
+    stage.reduced = (*reduction)->as<node::Reduce>()->axes;
+  }
+  for (const Axis& axis : compute.axes) stage.loops.push_back({axis});
+  for (const Axis& axis : stage.reduced) stage.loops.push_back({axis});
+  stages.push_back(std::move(stage));
+  return ids[tensor.node().get()] = static_cast<int>(stages.size()) - 1;
+}
+
+std::optional<int> Plan::id_of(const TenExpr& tensor) const {
+  const auto found = ids.find(tensor.node().get());
+  return found == ids.end() ? std::nullopt : std::optional(found->second);
+}
+
+const std::string& Plan::name_of(const TenExpr& tensor) const {
+  const std::optional<int> id = id_of(tensor);
+  return id ? stages[*id].name : function.graph().name_of(tensor);
+}
+
+std::vector<Expr> outer_reductions(std::span<const Expr> bodies) {
+  std::vector<Expr> found =
+      post_order(bodies, [](const Expr& expr) { return expr->has_reduction && !expr->as<node::Reduce>(); });
+  std::erase_if(found, [](const Expr& expr) { return !expr->as<node::Reduce>(); });
+  return found;
+}
+
+std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
+  const std::vector<Expr> candidates = outer_reductions(bodies);
+  if (candidates.empty()) return std::nullopt;
+  return std::ranges::max(candidates, {}, [](const Expr& expr) { return expr->free_axes.size(); });
+}
+
+void refuse(const std::string& action, const std::string& reason, const std::string& help) {
+  throw Error(fmt::format("cannot {}: {}", action, reason), help);
+}
+
+std::string describe(const StagePlan& stage, const Axis& axis) {
+  return fmt::format("axis {} of stage {}", axis.name(), stage.name);
+}
+
+int require_loop(const StagePlan& stage, const Axis& axis, const std::string& action) {
+  if (const std::optional<int> position = stage.position_of(axis)) return *position;
+  std::string reason = fmt::format("{} is not one of its loops", axis.name());
+  for (const auto& relation : stage.relations) {
+    const auto* split = std::get_if<Split>(&relation);
+    const auto* fuse = std::get_if<Fuse>(&relation);
+    if (split && split->parent.same_as(axis)) {
+      reason = fmt::format("{} was split into {} and {}", axis.name(), split->outer.name(), split->inner.name());
+    } else if (fuse && (fuse->outer.same_as(axis) || fuse->inner.same_as(axis))) {
+      reason = fmt::format("{} was fused into {}", axis.name(), fuse->fused.name());
+    }
+  }
+  refuse(action, reason, list_loops(stage));
+}
+
+std::string list_loops(const StagePlan& stage) {
+  std::vector<std::string> names;
+  for (const Loop& loop : stage.loops) names.push_back(loop.axis.name());
+  if (names.empty()) return fmt::format("{} has no loops", stage.name);
+  return fmt::format("the loops of {} are {}", stage.name, fmt::join(names, ", "));
+}
+
+Schedule::Schedule(const Function& function) : plan_(std::make_unique<Plan>(function)) {}
+Schedule::Schedule(const Schedule& other) : plan_(std::make_unique<Plan>(*other.plan_)) {}
+Schedule::Schedule(Schedule&& other) noexcept = default;
+Schedule::~Schedule() = default;
+
+Schedule& Schedule::operator=(Schedule other) noexcept {
+  plan_ = std::move(other.plan_);
+  return *this;
+}
+
+const Function& Schedule::function() const { return plan_->function; }
+
+Stage Schedule::operator[](const TenExpr& tensor) {
+  if (const std::optional<int> id = plan_->id_of(tensor)) return {*plan_, *id};
+  if (tensor->as<Compute>()) {
+    throw Error(fmt::format("{} is not a stage of {}", describe(tensor), function().name()));
+  }
+  throw Error(fmt::format("cannot schedule {}: it is given, not computed", tensor.name()),
+              "cache_read on one of its consumers makes a copy that can be scheduled");
+}
+
+Stage Schedule::operator[](const std::string& name) {
+  const auto found = std::ranges::find(plan_->stages, name, &StagePlan::name);
+  return (*this)[found == plan_->stages.end() ? function()[name] : found->definition.tensor];
+}
+
+}  // namespace tenloom

@@ -1,0 +1,102 @@
+#pragma once
+
+// What a Schedule holds. The primitives change it, and lowering reads it.
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include <tenloom/runtime/error.hpp>
+#include <tenloom/schedules/schedule.hpp>
+
+#include "edsl/names.hpp"
+#include "edsl/nodes.hpp"
+#include "schedules/loop_kind.hpp"
+#include "schedules/rewrite.hpp"
+
+namespace tenloom {
+
+struct Split {
+  Axis parent;
+  Axis outer;
+  Axis inner;
+  std::int64_t factor;
+};
+
+struct Fuse {
+  Axis outer;
+  Axis inner;
+  Axis fused;
+};
+
+struct Loop {
+  Axis axis;
+  LoopKind kind = LoopKind::serial;
+};
+
+/// Where a stage is computed.
+struct Root {};
+struct Inlined {};
+struct Attached {
+  int owner;  ///< The stage that has the loop.
+  Axis axis;
+};
+using Placement = std::variant<Root, Inlined, Attached>;
+
+struct StagePlan {
+  std::string name;
+  Definition definition;  ///< With its speculative reads marked, and its checks in place.
+  /// The axes of the reduction whose loops are scheduled. Any other runs as plain loops where its value is needed.
+  std::vector<Axis> reduced;
+  bool is_output = false;
+
+  std::vector<std::variant<Split, Fuse>> relations;  ///< How `loops` come from the axes, in order.
+  std::vector<Loop> loops;
+  Placement placement;
+  std::vector<int> attached;       ///< The stages that are placed at one of `loops`.
+  std::optional<Axis> tensorized;  ///< The outermost loop that a runtime kernel takes over.
+  std::vector<Index> layout;       ///< Where the element at the axes is stored. Empty for row-major order.
+
+  /// The position of a loop in `loops`.
+  std::optional<int> position_of(const Axis& axis) const;
+};
+
+struct Plan {
+  Function function;
+  std::vector<StagePlan> stages;  ///< A stage's position here is its id.
+  std::vector<int> order;         ///< The ids, producers first.
+  std::unordered_map<const TensorNode*, int> ids;
+  UniqueNames names;
+
+  explicit Plan(const Function& source);
+
+  /// Adds a stage of plain loops, and returns its id. The caller puts it in `order`.
+  int add_stage(const TenExpr& tensor, std::string name);
+  /// Nothing for inputs and constants.
+  std::optional<int> id_of(const TenExpr& tensor) const;
+  /// The name of a stage, input or constant.
+  const std::string& name_of(const TenExpr& tensor) const;
+};
+
+/// The reductions of `bodies` that are inside no other.
+std::vector<Expr> outer_reductions(std::span<const Expr> bodies);
+/// The one whose loops a stage schedules: the first of those that depend on the most axes.
+std::optional<Expr> main_reduction(std::span<const Expr> bodies);
+
+/// Throws unless the plan as a whole is legal. The primitives have checked what each could by itself.
+void validate(const Plan& plan);
+
+/// Throws "cannot `action`: `reason`".
+[[noreturn]] void refuse(const std::string& action, const std::string& reason, const std::string& help = {});
+/// "axis k of stage c"
+std::string describe(const StagePlan& stage, const Axis& axis);
+/// "the loops of c are i, j, k"
+std::string list_loops(const StagePlan& stage);
+/// The position of a loop; or refuses `action`, saying what became of the axis.
+int require_loop(const StagePlan& stage, const Axis& axis, const std::string& action);
+/// Refuses a vector or unrolled loop unless `most`, the bound on its `extent`, exists and is within the limit.
+void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::int64_t> most, const Index& extent);
+
+}  // namespace tenloom
