@@ -1,0 +1,44 @@
+#include "bench/arrays.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <span>
+
+namespace tenloom::bench {
+namespace {
+
+template <class T>
+double relative_error(std::span<const T> actual, std::span<const T> expected) {
+  double worst = 0;
+  double largest = std::numeric_limits<double>::min();
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const double difference = std::abs(actual[i] - expected[i]);
+    if (std::isnan(difference)) return std::numeric_limits<double>::infinity();
+    worst = std::max(worst, difference);
+    largest = std::max<double>(largest, std::abs(expected[i]));
+  }
+  return worst / largest;
+}
+
+}  // namespace
+
+Array random_array(DType type, const std::vector<std::int64_t>& shape, unsigned seed, double deviation) {
+  std::mt19937 engine(seed);
+  std::normal_distribution<double> normal(0, deviation);
+  const auto draw = [&] { return normal(engine); };
+  Array array = Array::uninitialized(type, shape);
+  if (type == f64)
+    std::ranges::generate(array.mutable_values<double>(), draw);
+  else
+    std::ranges::generate(array.mutable_values<float>(), draw);
+  return array;
+}
+
+double relative_error(const Array& actual, const Array& expected) {
+  return expected.dtype() == f64 ? relative_error(actual.values<double>(), expected.values<double>())
+                                 : relative_error(actual.values<float>(), expected.values<float>());
+}
+
+}  // namespace tenloom::bench

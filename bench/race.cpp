@@ -1,0 +1,65 @@
+#include "bench/race.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "bench/arrays.hpp"
+
+namespace tenloom::bench {
+namespace {
+
+Contestant contestant_of(const std::string& name, const Kernel& kernel, const Problem& problem) {
+  const std::vector<Array> outputs{problem.peers.front().output.clone()};
+  return {name, outputs.front(), [kernel, inputs = problem.inputs, outputs] { kernel.into(inputs, outputs); }};
+}
+
+void check_results(std::span<const Contestant> contestants) {
+  const Contestant& standard = contestants.front();
+  const double tolerance = standard.output.dtype() == f64 ? 1e-12 : 5e-5;
+  for (const Contestant& contestant : contestants) {
+    // All ones is a NaN, which shows up any element that is not written.
+    std::memset(contestant.output.mutable_data(), 0xFF, contestant.output.bytes());
+    contestant.run();
+    const double error = relative_error(contestant.output, standard.output);
+    if (error > tolerance)
+      throw Error(fmt::format("{} differs from {} by {:.2g} of the largest value, and {:g} is allowed", contestant.name,
+                              standard.name, error, tolerance));
+  }
+}
+
+Seconds time_compilation(const Function& function, const Options& options) {
+  std::vector<Kernel> kernels;  // Kept so that unloading them is not timed.
+  const auto build = [&] { kernels.push_back(jit(function, options)); };
+  return median({time_once(build), time_once(build), time_once(build)});
+}
+
+}  // namespace
+
+Result race(const Row& row, const RaceOptions& options) {
+  const Problem problem = row.prepare();
+  const Options jit_options{.threads = options.threads};
+  const Kernel kernel = jit(problem.function, jit_options);
+
+  std::vector<Contestant> contestants = problem.peers;
+  contestants.push_back(contestant_of("the JIT", kernel, problem));
+  if (options.cpp) {
+    const Kernel generated = jit(problem.function, {.backend = Backend::cpp, .threads = options.threads});
+    contestants.push_back(contestant_of("generated C++", generated, problem));
+  }
+  check_results(contestants);
+
+  const std::vector<Seconds> times = time_in_turn(contestants, options.rounds);
+  const auto peers_end = times.begin() + std::ssize(problem.peers);
+  const auto best_peer = std::min_element(times.begin(), peers_end);
+  return {.row = row,
+          .jit = *peers_end,
+          .cpp = options.cpp ? std::optional(times.back()) : std::nullopt,
+          .peer_name = contestants[best_peer - times.begin()].name,
+          .peer = *best_peer,
+          .compile = time_compilation(problem.function, jit_options),
+          .scratch_bytes = kernel.scratch_bytes(problem.inputs)};
+}
+
+}  // namespace tenloom::bench

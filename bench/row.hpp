@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <tenloom/tenloom.hpp>
+
+namespace tenloom::bench {
+
+/// One way to compute a row. Each call of `run` writes the whole result to `output`, in row-major order.
+struct Contestant {
+  std::string name;
+  Array output;
+  std::function<void()> run;
+};
+
+/// A function with one output, its arguments, and at least one peer that computes the same from them.
+struct Problem {
+  Function function;
+  std::vector<Array> inputs;
+  std::vector<Contestant> peers;
+};
+
+/// A line of the table. It is cheap: arrays and peers are made only by `prepare`.
+struct Row {
+  std::string family;
+  std::string name;
+  DType type;
+  /// The operations in the definition, so an algorithm that needs fewer can exceed the machine's peak.
+  double flops;
+  std::function<Problem()> prepare;
+};
+
+}  // namespace tenloom::bench
