@@ -4,7 +4,6 @@
 // portable versions; simd_avx2.hpp and its siblings overload them, and fall back on them for what they do not cover.
 
 #include <cstdint>
-#include <type_traits>
 
 #include "runtime/embedded/vector.hpp"
 
@@ -44,6 +43,18 @@ inline V square_root(Generic /*isa*/, V value) {
     }
   }
   return value;
+}
+
+/// `greater_or_else` is a > b ? a : b on floats, so it is `b` if either is NaN.
+template <class V>
+inline V greater_or_else(Generic /*isa*/, V a, V b) {
+  return a > b ? a : b;
+}
+
+/// `less_or_else` is a < b ? a : b on floats, so it is `b` if either is NaN.
+template <class V>
+inline V less_or_else(Generic /*isa*/, V a, V b) {
+  return a < b ? a : b;
 }
 
 /// `Rounding` is a direction, numbered as x86 does. Ties go to even.
@@ -103,24 +114,10 @@ inline To widen(Generic /*isa*/, From value) {
   return __builtin_convertvector(value, To);
 }
 
-/// `convert` casts each lane as C++ would. A float must fit the integer that it becomes.
-template <class To, class Isa, class From>
-inline To convert(Isa isa, From value) {
-  constexpr int from_bytes = sizeof(Element<From>);
-  constexpr int to_bytes = sizeof(Element<To>);
-  constexpr bool from_integer = std::is_integral_v<Element<From>>;
-  constexpr bool to_integer = std::is_integral_v<Element<To>>;
-  if constexpr (from_integer && to_integer && to_bytes > from_bytes) {
-    return widen<To>(isa, value);
-  } else if constexpr (from_integer && to_integer && to_bytes < from_bytes) {
-    constexpr int step = from_bytes / to_bytes;
-    return slice<lanes_of<To>, 0, step>(bitcast<Vector<Element<To>, lanes_of<To> * step>>(value));
-  } else if constexpr (from_integer != to_integer && (from_bytes < 4 || to_bytes < 4)) {
-    // Hardware converts no narrower integer to or from a float, and g++ would go lane by lane.
-    return convert<To>(isa, convert<Vector<std::int32_t, lanes_of<To>>>(isa, value));
-  } else {
-    return __builtin_convertvector(value, To);
-  }
+/// `to_doubles` converts lanes of any type to doubles.
+template <class V>
+inline Vector<double, lanes_of<V>> to_doubles(Generic /*isa*/, V value) {
+  return __builtin_convertvector(value, Vector<double, lanes_of<V>>);
 }
 
 }  // namespace

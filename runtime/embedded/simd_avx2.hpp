@@ -53,6 +53,28 @@ inline V square_root(Avx2 /*isa*/, V value) {
     return slice<2>(_mm_sqrt_ps(slice<4>(value)));
 }
 
+/// `greater_or_else` with AVX2. g++ does not find the instruction itself if one side is a constant.
+template <class V>
+inline V greater_or_else(Avx2 /*isa*/, V a, V b) {
+  if constexpr (is_vector<V, float, 8>)
+    return _mm256_max_ps(a, b);
+  else if constexpr (is_vector<V, double, 4>)
+    return _mm256_max_pd(a, b);
+  else
+    return greater_or_else(Generic{}, a, b);
+}
+
+/// `less_or_else` with AVX2. g++ does not find the instruction itself if one side is a constant.
+template <class V>
+inline V less_or_else(Avx2 /*isa*/, V a, V b) {
+  if constexpr (is_vector<V, float, 8>)
+    return _mm256_min_ps(a, b);
+  else if constexpr (is_vector<V, double, 4>)
+    return _mm256_min_pd(a, b);
+  else
+    return less_or_else(Generic{}, a, b);
+}
+
 /// `round_to` with AVX2.
 template <Rounding Direction, class V>
 inline V round_to(Avx2 /*isa*/, V value) {
@@ -137,6 +159,17 @@ inline To widen(Avx2 /*isa*/, From value) {
   else
     wide = sign ? _mm256_cvtepi32_epi64(low) : _mm256_cvtepu32_epi64(low);
   return slice<lanes_of<To>>(bitcast<Vector<Element<To>, 32 / to>>(wide));
+}
+
+/// `to_doubles` with AVX2. g++ would convert half a vector at a time.
+template <class V>
+inline Vector<double, lanes_of<V>> to_doubles(Avx2 /*isa*/, V value) {
+  if constexpr (is_vector<V, float, 4>)
+    return _mm256_cvtps_pd(value);
+  else if constexpr (is_vector<V, std::int32_t, 4>)
+    return _mm256_cvtepi32_pd(low_register(value));
+  else
+    return to_doubles(Generic{}, value);
 }
 
 }  // namespace

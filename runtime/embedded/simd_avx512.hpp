@@ -46,6 +46,28 @@ inline V square_root(Avx512 /*isa*/, V value) {
     return square_root(Avx2{}, value);
 }
 
+/// `greater_or_else` with AVX-512.
+template <class V>
+inline V greater_or_else(Avx512 /*isa*/, V a, V b) {
+  if constexpr (is_vector<V, float, 16>)
+    return _mm512_maskz_max_ps(0xffff, a, b);
+  else if constexpr (is_vector<V, double, 8>)
+    return _mm512_maskz_max_pd(0xff, a, b);
+  else
+    return greater_or_else(Avx2{}, a, b);
+}
+
+/// `less_or_else` with AVX-512.
+template <class V>
+inline V less_or_else(Avx512 /*isa*/, V a, V b) {
+  if constexpr (is_vector<V, float, 16>)
+    return _mm512_maskz_min_ps(0xffff, a, b);
+  else if constexpr (is_vector<V, double, 8>)
+    return _mm512_maskz_min_pd(0xff, a, b);
+  else
+    return less_or_else(Avx2{}, a, b);
+}
+
 /// `round_to` with AVX-512.
 template <Rounding Direction, class V>
 inline V round_to(Avx512 /*isa*/, V value) {
@@ -142,6 +164,17 @@ inline To widen(Avx512 isa, From value) {
       wide = sign ? _mm512_maskz_cvtepi32_epi64(0xff, half) : _mm512_maskz_cvtepu32_epi64(0xff, half);
     return bitcast<To>(wide);
   }
+}
+
+/// `to_doubles` with AVX-512.
+template <class V>
+inline Vector<double, lanes_of<V>> to_doubles(Avx512 /*isa*/, V value) {
+  if constexpr (is_vector<V, float, 8>)
+    return _mm512_maskz_cvtps_pd(0xff, value);
+  else if constexpr (is_vector<V, std::int32_t, 8>)
+    return _mm512_maskz_cvtepi32_pd(0xff, bitcast<__m256i>(value));
+  else
+    return to_doubles(Avx2{}, value);
 }
 
 }  // namespace

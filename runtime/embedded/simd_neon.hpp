@@ -92,6 +92,15 @@ inline To widen(Neon isa, From value) {
   }
 }
 
+/// `to_doubles` with NEON.
+template <class V>
+inline Vector<double, lanes_of<V>> to_doubles(Neon /*isa*/, V value) {
+  if constexpr (is_vector<V, float, 2>)
+    return vcvt_f64_f32(value);
+  else
+    return to_doubles(Generic{}, value);
+}
+
 }  // namespace
 }  // namespace tenloom::embedded
 
