@@ -1,0 +1,18 @@
+# Turns runtime/embedded/*.hpp into string literals, for codegen/cpp/runtime_parts.cpp to paste into generated C++.
+# This happens as CMake configures, so that clang-tidy finds the file without a build.
+
+block()
+  file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/embedded/*.hpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+
+  set(entries "")
+  foreach(header ${headers})
+    cmake_path(GET header FILENAME name)
+    file(READ ${header} text)
+    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+
+  set(folder ${PROJECT_BINARY_DIR}/embedded)
+  file(CONFIGURE OUTPUT ${folder}/embedded_headers.inc CONTENT "@entries@" @ONLY)
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/codegen/cpp/runtime_parts.cpp APPEND PROPERTY INCLUDE_DIRECTORIES ${folder})
+endblock()
