@@ -10,43 +10,34 @@
 
 namespace tenloom::loops {
 
-/// The loops of a sum of products from some depth inwards, seen as rows, columns and depth of the register tile.
+/// The loops of a sum of products from some depth inwards, seen as the register tile: the last spatial loop is its
+/// columns, another its rows, and the reduction loops its depth.
 class TileCall {
  public:
-  /// Of the ways to see them, takes one in which the tile can write to `result`, if there is one.
-  static TileCall match(Context& context, int id, const Nest& nest, int depth, std::span<const Expr> factors,
-                        const Access& result);
+  TileCall(Context& context, int id, const Nest& nest, int depth);
 
-  const NestLoop* columns() const { return columns_; }
   bool can_write(const Access& result) const;
-
-  /// Stores the sum in `result`, or adds it unless `accumulate` is 0. Without `has_terms`, the sum is empty.
-  void emit(const Access& result, const Index& accumulate, bool has_terms) const;
+  /// Stores the sum of the factors' products in `result`, or adds it unless `accumulate` is 0. The sum is empty unless
+  /// `conditions` hold.
+  void emit(std::span<const Expr> factors, const Access& result, const Index& accumulate,
+            const Conjunction& conditions) const;
   /// Runs `body` over the rows and columns, in vectors.
   void for_each_element(const Builder::Emit& body) const;
 
  private:
-  /// Reduction loops that step through both factors evenly, seen as one.
-  struct Run {
-    Index extent;
-    Index a_stride;
-    Index b_stride;
-  };
+  struct Depth;
 
-  TileCall(Context& context, int id, const Nest& nest, int depth);
-  bool assign_roles(bool swapped, const NestLoop* rows, const NestLoop* columns);
-  void merge_reduction_loops();
+  Access locate(const Expr& factor) const;
+  std::optional<Index> stride(const Access& access, const NestLoop* loop) const;
+  Depth merge_reduction_loops(const Access& a, const Access& b) const;
   [[noreturn]] void refuse_because(const std::string& reason, const std::string& help) const;
 
-  Context* context_;
-  const StagePlan* stage_;
+  Context& context_;
+  const StagePlan& stage_;
+  const Nest& nest_;
   std::span<const NestLoop> loops_;
-  std::vector<Access>
-      factors_;  ///< Flat. Once roles are assigned: the one with the rows, then the one with the columns.
   const NestLoop* rows_ = nullptr;
   const NestLoop* columns_ = nullptr;
-  Run depth_;
-  std::optional<Access> blocks_;
 };
 
 /// Emits the convolution packer for the loops of a stage from `depth` inwards.

@@ -157,12 +157,11 @@ class StageLowering {
   }
 
   /// New buffers with an accumulator for each iteration of the spatial loops from `depth` inwards.
-  Accesses allocate_accumulators(int depth, const std::string& suffix, const NestLoop* innermost = nullptr) {
+  Accesses allocate_accumulators(int depth, const std::string& suffix) {
     std::vector<const NestLoop*> loops;
     for (const NestLoop& loop : std::span(nest_.loops).subspan(depth)) {
-      if (!loop.reduces() && &loop != innermost) loops.push_back(&loop);
+      if (!loop.reduces()) loops.push_back(&loop);
     }
-    if (innermost) loops.push_back(innermost);
     const bool padded = !loops.empty() && loops.back()->kind == LoopKind::vector && depth == core_;
     std::vector<Index> extents;
     std::vector<Index> indices;
@@ -185,12 +184,12 @@ class StageLowering {
     const bool types_agree = definition_.bodies.size() == 1 && reducer().identities.size() == 1 &&
                              definition_.bodies[0].dtype() == reduction_->dtype();
     if (stage_.tensorized) {
-      tile_ = TileCall::match(context_, id_, nest_, core_, terms_.values, elements()[0]);
+      tile_.emplace(context_, id_, nest_, core_);
       in_place_ = types_agree && tile_->can_write(elements()[0]);
     } else {
       in_place_ = types_agree || outer_reductions_.empty();
     }
-    partial_ = in_place_ ? elements() : allocate_accumulators(depth, "_partial", tile_ ? tile_->columns() : nullptr);
+    partial_ = in_place_ ? elements() : allocate_accumulators(depth, "_partial");
   }
 
   std::vector<Value> load(const Accesses& accumulators) {
@@ -270,9 +269,8 @@ class StageLowering {
 
   void call_tile() {
     const std::pair<Index, Index> steps = progress();
-    builder_.branch(
-        guards_at(core_, true), [&] { tile_->emit(partial_[0], steps.first, true); },
-        [&] { tile_->emit(partial_[0], steps.first, false); });
+    const std::vector<Expr>& factors = terms_.values.size() == 1 ? terms_.values[0]->operands : terms_.values;
+    tile_->emit(factors, partial_[0], steps.first, guards_at(core_, true));
     if (finishes_in_place()) return;
     builder_.branch(std::array{-steps.second}, [&] { tile_->for_each_element([&] { finish(partial_); }); });
   }

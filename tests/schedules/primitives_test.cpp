@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Product, "the tile takes whole loops of any extent, and refuse
   const TenExpr copy = transposed[c].cache_read(b);
   transposed[copy].transform_layout({copy.axis(1), copy.axis(0)});
   transposed[c].tensorize(i);
-  CHECK_REFUSED(jit(transposed), "no spatial loop runs along consecutive elements");
+  CHECK_REFUSED(jit(transposed), "one factor must be contiguous along the last spatial loop");
   transposed[copy].compute_at(c, j);
   CHECK_REFUSED(jit(transposed), "that loop is tensorized");
 
