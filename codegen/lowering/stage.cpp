@@ -173,7 +173,11 @@ class StageLowering {
     if (padded) extents.back() = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(loops.back()->most));
     Accesses accesses;
     for (const Expr& identity : reducer().identities) {
-      accesses.push_back({make_temporary(stage_.name + suffix, identity.dtype(), extents, padded), indices});
+      // A lone accumulator may stand inside a vector loop, and then each lane needs its own.
+      const Buffer buffer = loops.empty() && depth == core_ && !tile_
+                                ? make_buffer({stage_.name + suffix, identity.dtype(), Storage::variable})
+                                : make_temporary(stage_.name + suffix, identity.dtype(), extents, padded);
+      accesses.push_back({buffer, indices});
       builder_.allocate(accesses.back().buffer);
     }
     return accesses;

@@ -163,8 +163,8 @@ class VectorBody {
     const Buffer buffer = now_(old.buffer);
     if (buffer->storage == Storage::variable) return builder_.load({buffer}, {type, lanes_});
     const Index offset = simplified(old.indices[0]);
-    if (buffer->padded) return builder_.load({buffer, {in_lane(offset, 0)}}, {type, lanes_});
     const std::optional<std::int64_t> step = step_of(offset);
+    if (buffer->padded && step == 1) return builder_.load({buffer, {in_lane(offset, 0)}}, {type, lanes_});
     if (step == 0) {
       // Some lane takes the present branch, so only the load's own mask matters.
       Value mask = old.mask ? now_(*old.mask) : builder_.constant({boolean}, true);
@@ -190,12 +190,15 @@ class VectorBody {
   void store(const Access& old, Value given) {
     const Buffer buffer = now_(old.buffer);
     Value value = wide(given);
-    if (buffer->storage == Storage::variable) return builder_.store({buffer}, value);
-    const Index offset = simplified(old.indices[0]);
-    Access access{buffer, {in_lane(offset, 0)}};
     const Value mask = taken(old.mask);
-    if (buffer->padded)
-      return builder_.store(access, builder_.apply(Op::select, {wide(mask), value, builder_.load(access, value.type)}));
+    // Accumulators are stored whole, so that they can stay in registers.
+    const auto blend = [&](const Access& whole) {
+      builder_.store(whole, builder_.apply(Op::select, {wide(mask), value, builder_.load(whole, value.type)}));
+    };
+    if (buffer->storage == Storage::variable) return blend({buffer});
+    const Index offset = simplified(old.indices[0]);
+    const Access access{buffer, {in_lane(offset, 0)}};
+    if (buffer->padded && step_of(offset) == 1) return blend(access);
     if (step_of(offset) != 1) {
       for (int lane = 0; lane < lanes_; ++lane)
         builder_.store({buffer, {in_lane(offset, lane)}, is_on(mask, lane)}, lane_of(given, lane));

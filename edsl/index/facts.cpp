@@ -203,7 +203,9 @@ bool Facts::proves_by_bounding(const Index& goal, const Atom& atom, int& budget)
   if (!from_below && !proves(weight, budget)) return false;
   return std::ranges::any_of(facts_bounding(atom, from_below, budget), [&](const Index& fact) {
     const Index scale = coefficient_of(fact, atom) * (from_below ? 1 : -1);
-    return product_fits(goal, scale) && product_fits(fact, weight) && proves(goal * scale - fact * weight, budget);
+    // An integer is at least 0 if it is above -1, which gives `scale - 1` of slack.
+    return product_fits(goal, scale) && product_fits(fact, weight) &&
+           proves((goal + 1) * scale - 1 - fact * weight, budget);
   });
 }
 

@@ -66,7 +66,9 @@ class CostModel {
       const double vectors = std::ceil(columns / lanes_);
       const double left = std::fmod(vectors, target_.tile_vectors);
       const auto one_tile = [&](double width) {
-        return std::max({height * width / units, (height + width) / units, latency}) + tile_call / depth_block_;
+        // A tile with no sums to spare loses a little at each stall.
+        const double busy = std::max({height * width / units, (height + width) / units, latency});
+        return busy + std::max(0.0, 1.5 * latency - busy) / 2 + tile_call / depth_block_;
       };
       return std::floor(vectors / target_.tile_vectors) * one_tile(target_.tile_vectors) +
              (left > 0 ? one_tile(left) : 0);

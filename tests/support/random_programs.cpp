@@ -153,7 +153,7 @@ std::string random_step(Schedule& schedule, Dice& dice) {
   };
   if (loops.empty()) return stage.compute_inline(), line("compute_inline");
   const int position = dice.between(0, static_cast<int>(loops.size()) - 1);
-  const Axis axis = loops[position];
+  const Axis& axis = loops[position];
   switch (dice.between(0, 13)) {
     case 0:
     case 1:
@@ -189,7 +189,7 @@ std::string random_step(Schedule& schedule, Dice& dice) {
       if (dice.one_in(2)) std::swap(layout[0], layout[which]);
       return stage.transform_layout(layout), line("transform_layout", which, factor);
     }
-    case 11: return stage.tensorize(axis), line("tensorize", axis.name());
+    case 11: return chosen.reduced.empty() ? "" : (stage.tensorize(axis), line("tensorize", axis.name()));
     default: {
       const TenExpr source = sources.empty() ? stage.tensor() : dice.pick(sources);
       const auto* attached = std::get_if<Attached>(&chosen.placement);
