@@ -4,6 +4,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "codegen/compile.hpp"
 #include "codegen/cpp/print.hpp"
 #include "codegen/llvm/backend.hpp"
 #include "codegen/lowering/lower.hpp"
@@ -13,28 +14,19 @@
 #include "schedules/automatic/automatic.hpp"
 
 namespace tenloom {
-namespace {
-
-loops::Program compile(const Schedule& schedule, const Target& target) {
-  loops::Lowered lowered = loops::lower(schedule, target);
-  loops::run_passes(lowered.program, lowered.facts);
-  return std::move(lowered.program);
-}
-
-}  // namespace
 
 Schedule auto_schedule(const Function& function, const Options& options) {
   return schedule_automatically(function, target_named(options.target));
 }
 
-Kernel jit(const Schedule& schedule, const Options& options) {
+Kernel jit(const Program& source, const Options& options) {
   const Target& target = target_named(options.target);
   if (!runs_here(target)) {
     throw Error(fmt::format("this CPU cannot run target {}", target.name),
                 "use the target native, or emit code for another machine");
   }
   if (options.threads < 0) throw Error(fmt::format("cannot run on {} threads", options.threads));
-  loops::Program program = compile(schedule, target);
+  loops::Program program = loops::compile(source, target);
   Compiled compiled{.threads = options.threads};
   compiled.code = options.backend == Backend::llvm ? loops::jit_llvm(program)
                                                    : compile_and_load(print_cpp(program, loops::CppEntry::in_process),
@@ -46,32 +38,10 @@ Kernel jit(const Schedule& schedule, const Options& options) {
   return Kernel(std::move(compiled));
 }
 
-std::string emit_cpp(const Schedule& schedule, const Options& options) {
-  return print_cpp(compile(schedule, target_named(options.target)), loops::CppEntry::standalone);
-}
-
-std::string emit_llvm(const Schedule& schedule, const Options& options) {
-  return print_llvm(compile(schedule, target_named(options.target)));
-}
-
-std::string emit_loops(const Schedule& schedule, const Options& options) {
-  loops::Program program = loops::lower(schedule, target_named(options.target)).program;
-  for (loops::Procedure& procedure : program.procedures) loops::remove_dead_code(procedure.body);
-  return to_string(program);
-}
-
-Kernel jit(const Function& function, const Options& options) { return jit(auto_schedule(function, options), options); }
-
-std::string emit_cpp(const Function& function, const Options& options) {
-  return emit_cpp(auto_schedule(function, options), options);
-}
-
-std::string emit_llvm(const Function& function, const Options& options) {
-  return emit_llvm(auto_schedule(function, options), options);
-}
-
-std::string emit_loops(const Function& function, const Options& options) {
-  return emit_loops(auto_schedule(function, options), options);
+std::string emit_loops(const Program& program, const Options& options) {
+  loops::Program lowered = loops::lower(program, target_named(options.target)).program;
+  for (loops::Procedure& procedure : lowered.procedures) loops::remove_dead_code(procedure.body);
+  return to_string(lowered);
 }
 
 }  // namespace tenloom

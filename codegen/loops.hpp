@@ -57,7 +57,9 @@ struct BufferInfo {
   int lanes = 1;               ///< Of a variable.
   /// Whether the last extent leaves room for whole vectors and the lanes past a loop's end belong to no one.
   bool padded = false;
-  std::optional<Array> data;  ///< Of a constant.
+  std::optional<Array> data;   ///< Of a constant.
+  std::vector<Index> strides;  ///< Of each axis but the last, in a strided argument. Otherwise empty.
+  bool may_alias = false;      ///< Whether this is an output that overwrites an input, or that input.
 };
 using Buffer = std::shared_ptr<const BufferInfo>;
 
@@ -77,7 +79,8 @@ struct Access {
 
 /// The offset of an access from the start of its buffer, in elements.
 inline Index offset_of(const Access& access) {
-  return access.indices.size() == 1 ? access.indices[0] : row_major_offset(access.indices, access.buffer->extents);
+  return access.indices.size() == 1 ? access.indices[0]
+                                    : strided_offset(access.indices, access.buffer->extents, access.buffer->strides);
 }
 
 // ---- What a value can be ----
@@ -215,7 +218,8 @@ struct Statement : std::variant<Define, Let, Store, Allocate, For, If, Fault, Ro
 
 // ---- Programs ----
 
-/// A function that sees only its parameters. No buffer that it writes overlaps another of them.
+/// A function that sees only its parameters. No buffer that it writes overlaps another of them, unless both
+/// `may_alias`.
 struct Procedure {
   /// What a task is told of its share: the iterations to run, and which worker runs them.
   struct Share {
@@ -232,7 +236,7 @@ struct Procedure {
 };
 
 /// A lowered function. The last procedure is its entry: that takes the inputs, the outputs and the constants, in this
-/// order, and the signature's dimensions.
+/// order, and the signature's dimensions and then its strides.
 struct Program {
   Signature signature;
   const Target* target = nullptr;

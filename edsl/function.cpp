@@ -61,17 +61,21 @@ void list_tensors(Graph& graph) {
 }
 
 /// Inputs and outputs have first claim on their names, and a name that was asked for goes before any that is made up.
-void name_tensors(Graph& graph) {
+void name_tensors(Graph& graph, std::span<const TenExpr> preferred) {
   UniqueNames names;
+  for (const TenExpr& tensor : graph.tensors) graph.names[tensor.node().get()].resize(tensor->names.size());
   for (const TenExpr& input : graph.inputs) {
     if (names.contains(input.name())) throw Error(fmt::format("{} has two inputs named {}", graph.name, input.name()));
-    graph.names.emplace(input.node().get(), names.take(input.name()));
+    graph.names[input.node().get()] = {names.take(input.name())};
   }
   for (const bool may_rename : {false, true}) {
-    for (const std::vector<TenExpr>* tensors : {&graph.outputs, &graph.tensors}) {
-      for (const TenExpr& tensor : *tensors) {
-        if (graph.names.contains(tensor.node().get()) || (!may_rename && names.contains(tensor.name()))) continue;
-        graph.names.emplace(tensor.node().get(), names.take(tensor.name()));
+    for (const std::span<const TenExpr> tensors : {{graph.outputs}, preferred, {graph.tensors}}) {
+      for (const TenExpr& tensor : tensors) {
+        const auto given = graph.names.find(tensor.node().get());
+        for (std::size_t i = 0; given != graph.names.end() && i < tensor->names.size(); ++i) {
+          if (given->second[i].empty() && (may_rename || !names.contains(tensor->names[i])))
+            given->second[i] = names.take(tensor->names[i]);
+        }
       }
     }
   }
@@ -88,10 +92,13 @@ class SizeSurvey {
     for (const DimExpr& extent : tensor.shape()) add_extent(extent.index(), graph_.name_of(tensor));
   }
 
-  void add_definition(const Compute& compute) {
-    for (const Expr& expr : post_order(compute.bodies)) {
+  void add_definition(std::span<const Expr> bodies) {
+    for (const Expr& expr : post_order(bodies)) {
       if (const auto* size = expr->as<node::SizeValue>()) add_dimensions(size->size);
       if (const auto* reduce = expr->as<node::Reduce>()) {
+        for (const std::vector<Expr>* parts : {&reduce->reducer->identities, &reduce->reducer->combine}) {
+          if (reduce->reducer->kind == Reducer::Kind::custom) add_definition(*parts);
+        }
         for (const Axis& axis : reduce->axes) {
           add_dimensions(axis->range.begin);
           add_extent(axis->range.extent(), "axis " + axis.name());
@@ -122,29 +129,51 @@ class SizeSurvey {
   std::set<std::vector<Index>> known_;
 };
 
-std::shared_ptr<const Graph> complete(Graph graph) {
+}  // namespace
+
+Function complete(Graph graph, std::span<const TenExpr> named) {
   if (graph.name.empty()) throw Error("a function needs a name");
   if (graph.outputs.empty()) throw Error(fmt::format("{} has no outputs", graph.name));
   graph.outputs = distinct_stages(graph.outputs);
   list_tensors(graph);
-  name_tensors(graph);
+  name_tensors(graph, named);
   SizeSurvey survey(graph);
   for (const std::vector<TenExpr>* tensors : {&graph.inputs, &graph.outputs, &graph.tensors}) {
     for (const TenExpr& tensor : *tensors) survey.add_shape(tensor);
   }
   for (const TenExpr& tensor : graph.tensors) {
     if (const auto* compute = tensor->as<Compute>()) {
-      survey.add_definition(*compute);
+      survey.add_definition(compute->bodies);
       for (const SizeCondition& condition : compute->safety.conditions) survey.add_condition(condition);
     }
   }
-  return std::make_shared<const Graph>(std::move(graph));
+  return Function(std::make_shared<const Graph>(std::move(graph)));
 }
 
-}  // namespace
-
 Function::Function(const std::string& name, const std::vector<TenExpr>& inputs, const std::vector<TenExpr>& outputs)
-    : graph_(complete({.name = name, .inputs = inputs, .outputs = outputs})) {}
+    : Function(complete({.name = name, .inputs = inputs, .outputs = outputs})) {}
+
+Function Function::overwriting(const TenExpr& output, const TenExpr& input) const {
+  const auto position_in = [&](const std::vector<TenExpr>& tensors, const TenExpr& tensor, const char* role) {
+    const auto found = std::ranges::find_if(tensors, [&](const TenExpr& other) { return other.same_as(tensor); });
+    if (found == tensors.end()) throw Error(fmt::format("{} is not an {} of {}", tensor.name(), role, name()));
+    return static_cast<int>(found - tensors.begin());
+  };
+  const int from = position_in(outputs(), output, "output");
+  const int to = position_in(inputs(), input, "input");
+  if (output.dtype() != input.dtype() || output.shape() != input.shape()) {
+    throw Error(fmt::format("{} cannot overwrite {}", describe(output), describe(input)),
+                "the types and shapes must be the same");
+  }
+  Graph graph = *graph_;
+  const auto is_taken = [&](const auto& pair) { return pair.first == from || pair.second == to; };
+  if (std::ranges::any_of(graph.overwrites, is_taken)) {
+    throw Error(
+        fmt::format("{} cannot overwrite {}: one of them is already paired with another", output.name(), input.name()));
+  }
+  graph.overwrites[from] = to;
+  return Function(std::make_shared<const Graph>(std::move(graph)));
+}
 
 const std::string& Function::name() const { return graph_->name; }
 const std::vector<TenExpr>& Function::inputs() const { return graph_->inputs; }
@@ -159,7 +188,9 @@ std::vector<std::string> Function::dimensions() const {
 TenExpr Function::operator[](const std::string& name) const {
   std::vector<std::string> names;
   for (const TenExpr& tensor : graph_->tensors) {
-    if (graph_->name_of(tensor) == name) return tensor;
+    const std::vector<std::string>& own = graph_->names.at(tensor.node().get());
+    if (const auto found = std::ranges::find(own, name); found != own.end())
+      return TenExpr(tensor.node(), static_cast<int>(found - own.begin()));
     if (names.size() < 20) names.push_back(graph_->name_of(tensor));
   }
   throw Error(
@@ -170,17 +201,18 @@ TenExpr Function::operator[](const std::string& name) const {
 Function with_outputs(const Function& original, const std::vector<TenExpr>& outputs) {
   const Graph& graph = original.graph();
   if (std::ranges::equal(outputs, graph.outputs, &TenExpr::same_as)) return original;
-  return Function(complete({.name = graph.name,
-                            .inputs = graph.inputs,
-                            .outputs = outputs,
-                            .dimensions = graph.dimensions,
-                            .conditions = graph.conditions}));
+  return complete({.name = graph.name,
+                   .inputs = graph.inputs,
+                   .outputs = outputs,
+                   .dimensions = graph.dimensions,
+                   .overwrites = graph.overwrites,
+                   .conditions = graph.conditions});
 }
 
 TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies) {
   const Compute& compute = *stage->as<Compute>();
   if (std::ranges::equal(bodies, compute.bodies, &Expr::same_as)) return stage;
-  return make_compute(stage.name(), compute.axes, std::move(bodies));
+  return make_compute(stage->names, compute.axes, std::move(bodies));
 }
 
 }  // namespace tenloom

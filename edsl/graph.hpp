@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,13 +19,18 @@ struct Graph {
   std::vector<TenExpr> outputs;  ///< Distinct, and each made by `compute`.
   /// The first tensor of every node, each after those that it reads. The inputs come first.
   std::vector<TenExpr> tensors;
-  std::unordered_map<const TensorNode*, std::string> names;  ///< Distinct.
+  std::unordered_map<const TensorNode*, std::vector<std::string>> names;  ///< Of each node's tensors. Distinct.
   std::vector<Var> dimensions;
+  std::map<int, int> overwrites;  ///< The position of the input, by that of the output.
   /// What a call must meet: no extent is negative, and the reads that rely on the sizes are in bounds.
   std::vector<SizeCondition> conditions;
 
-  const std::string& name_of(const TenExpr& tensor) const { return names.at(tensor.node().get()); }
+  const std::string& name_of(const TenExpr& tensor) const { return names.at(tensor.node().get())[tensor.component()]; }
 };
+
+/// Fills in a graph that has its name, inputs and outputs. Any dimensions that it has stay first,
+/// and the tensors in `named` keep their names in preference to others.
+Function complete(Graph graph, std::span<const TenExpr> named = {});
 
 /// A function that stands for `original`, computed another way: it has the same dimensions and refuses the same calls.
 Function with_outputs(const Function& original, const std::vector<TenExpr>& outputs);

@@ -35,7 +35,7 @@ std::vector<Index> extents_of(const ShapeExpr& shape);
 /// accumulators, followed by the values of the current point.
 struct Reducer {
   /// `dot` sums the product of its two values with fused multiply-adds.
-  enum class Kind : std::uint8_t { sum, prod, min, max, argmin, argmax, dot };
+  enum class Kind : std::uint8_t { sum, prod, min, max, argmin, argmax, dot, custom };
 
   Kind kind;
   std::vector<Expr> identities;
@@ -152,7 +152,9 @@ struct ReadSafety {
   std::vector<SizeCondition> conditions;
 };
 
-struct Placeholder {};
+struct Placeholder {
+  bool strided = false;
+};
 
 struct Compute {
   std::vector<Axis> axes;
@@ -162,7 +164,7 @@ struct Compute {
 
 /// One tensor, or several of one shape that are computed together.
 struct TensorNode {
-  std::string name;
+  std::vector<std::string> names;
   ShapeExpr shape;
   std::vector<DType> types;
   std::variant<Placeholder, Array, Compute> kind;
@@ -174,11 +176,20 @@ struct TensorNode {
 };
 
 /// The first tensor of a new node, whose `axes` are spatial and start at 0. Checks its use of axes, and its reads.
-TenExpr make_compute(std::string name, std::vector<Axis> axes, std::vector<Expr> bodies);
+TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std::vector<Expr> bodies);
+/// The same, with the tensors after the first named `name_1` and so on.
+TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies);
+/// A constant or a compute like `tensor`, which is alone in its node, under another name.
+TenExpr renamed(const TenExpr& tensor, const std::string& name);
 /// A constant that shares `values`, which must never change.
 TenExpr make_constant(std::string name, Array values);
 /// Spatial axes for a shape, with default names if `names` is empty.
 std::vector<Axis> make_axes(const ShapeExpr& shape, const std::vector<std::string>& names = {});
+
+/// The variables that stand for the strides of each axis but the last of the strided argument `name`.
+std::vector<Index> strides_named(const std::string& name, int rank);
+/// Those of a strided placeholder. Any other tensor has none.
+std::vector<Index> strides_of(const TenExpr& tensor);
 
 /// "a: f32[n, 256]"
 std::string describe(const TenExpr& tensor);

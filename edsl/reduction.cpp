@@ -101,6 +101,41 @@ std::vector<Expr> reduce(const std::shared_ptr<const Reducer>& reducer, std::vec
   return results;
 }
 
+std::vector<Expr> reduce(const std::vector<Expr>& values, const std::vector<Axis>& axes,
+                         const std::vector<Expr>& identities, const Combiner& combine) {
+  std::vector<Expr> terms;
+  std::vector<Expr> left;
+  std::vector<Expr> right;
+  for (const Expr& value : values) {
+    // A literal value, such as the 1 of a count, takes the type of its identity.
+    const bool follows = terms.size() < identities.size() && !identities[terms.size()]->is_weak;
+    const DType type =
+        terms.emplace_back(follows ? settle(value, identities[terms.size()].dtype()) : settle(value)).dtype();
+    right.push_back(operand(static_cast<int>(values.size() + left.size()), type));
+    left.push_back(operand(static_cast<int>(left.size()), type));
+  }
+  if (terms.empty()) throw Error("a reduction needs at least one value");
+  const auto checked = [&](std::vector<Expr> parts, const char* what) {
+    if (parts.size() != terms.size()) {
+      throw Error(fmt::format("a reduction of {} values has {} for {}", terms.size(), parts.size(), what));
+    }
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      parts[i] = settle(parts[i], terms[i].dtype());
+      if (parts[i].dtype() != terms[i].dtype()) {
+        throw Error(fmt::format("value {} of a reduction is {}, but in {} it is {}", i, name_of(terms[i].dtype()), what,
+                                name_of(parts[i].dtype())));
+      }
+      if (!parts[i]->free_axes.empty() || parts[i]->has_reduction || !reads_in({&parts[i], 1}).empty()) {
+        throw Error(fmt::format("{} of a reduction cannot use an axis, a tensor or another reduction", what),
+                    "pass what it needs as one more value");
+      }
+    }
+    return parts;
+  };
+  Reducer reducer{Kind::custom, checked(identities, "the identity"), checked(combine(left, right), "the combination")};
+  return reduce(std::make_shared<const Reducer>(std::move(reducer)), std::move(terms), axes);
+}
+
 Expr sum(const Expr& value, const std::vector<Axis>& axes, std::optional<DType> type) {
   return accumulate(Kind::sum, value, axes, type);
 }

@@ -14,6 +14,7 @@ std::optional<std::int64_t> DimExpr::as_constant() const { return index_->as_con
 
 DimExpr dim(const std::string& name) {
   if (name.empty()) throw Error("a dimension needs a name");
+  if (name.find(".stride") != std::string::npos) throw Error(fmt::format("the name {} is kept for a stride", name));
   return DimExpr(Var::dimension(name));
 }
 

@@ -1,7 +1,5 @@
 // A Function's interface in the runtime's terms.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "edsl/graph.hpp"
@@ -56,9 +54,8 @@ Signature signature_of(const Function& function) {
   const auto parameters = [&](const std::vector<TenExpr>& tensors) {
     std::vector<Parameter> converted;
     for (const TenExpr& tensor : tensors) {
-      const std::string& name = graph.name_of(tensor);
-      converted.push_back({tensor->types.size() == 1 ? name : fmt::format("{}_{}", name, tensor.component()),
-                           tensor.dtype(), sizes(extents_of(tensor.shape()))});
+      const bool strided = !strides_of(tensor).empty();
+      converted.push_back({graph.name_of(tensor), tensor.dtype(), sizes(extents_of(tensor.shape())), strided});
     }
     return converted;
   };
@@ -68,6 +65,10 @@ Signature signature_of(const Function& function) {
                       .outputs = parameters(graph.outputs),
                       .shared_scratch = to_size(0, {}),
                       .worker_scratch = to_size(0, {})};
+  for (const auto& [output, input] : graph.overwrites) {
+    signature.outputs[output].overwrites = input;
+    signature.outputs[output].strided = signature.inputs[input].strided;
+  }
   for (const SizeCondition& condition : graph.conditions) {
     signature.requirements.push_back({sizes(condition.any_of), condition.message});
   }

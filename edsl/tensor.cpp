@@ -38,7 +38,7 @@ const Compute& definition_of(const TenExpr& tensor) {
 
 }  // namespace
 
-const std::string& TenExpr::name() const { return node_->name; }
+const std::string& TenExpr::name() const { return node_->names[component_]; }
 DType TenExpr::dtype() const { return node_->types[component_]; }
 const ShapeExpr& TenExpr::shape() const { return node_->shape; }
 
@@ -81,9 +81,9 @@ Expr TenExpr::operator()(const std::vector<Expr>& indices) const {
   return make_expr(dtype(), node::Read{*this}, std::move(wide));
 }
 
-TenExpr placeholder(const std::string& name, DType type, const ShapeExpr& shape) {
+TenExpr placeholder(const std::string& name, DType type, const ShapeExpr& shape, const PlaceholderOptions& options) {
   check_shape(name, shape);
-  return TenExpr(share(TensorNode{name, shape, {type}, Placeholder{}}));
+  return TenExpr(share(TensorNode{{name}, shape, {type}, Placeholder{options.strided}}));
 }
 
 TenExpr constant(const std::string& name, const Array& values) { return make_constant(name, values.clone()); }
@@ -92,7 +92,7 @@ TenExpr make_constant(std::string name, Array values) {
   const ShapeExpr shape = std::vector<DimExpr>(values.shape().begin(), values.shape().end());
   check_shape(name, shape);
   const DType type = values.dtype();
-  return TenExpr(share(TensorNode{std::move(name), shape, {type}, std::move(values)}));
+  return TenExpr(share(TensorNode{{std::move(name)}, shape, {type}, std::move(values)}));
 }
 
 std::vector<Axis> make_axes(const ShapeExpr& shape, const std::vector<std::string>& names) {
@@ -109,16 +109,53 @@ std::vector<Axis> make_axes(const ShapeExpr& shape, const std::vector<std::strin
 
 TenExpr compute(const std::string& name, const ShapeExpr& shape, const std::vector<std::string>& axis_names,
                 const std::function<Expr(const std::vector<Expr>&)>& element) {
-  check_shape(name, shape);
-  if (!axis_names.empty() && std::ssize(axis_names) != shape.rank()) {
-    throw Error(fmt::format("{} has shape {}, but {} axis names", name, to_string(shape), axis_names.size()));
-  }
-  std::vector<Axis> axes = make_axes(shape, axis_names);
-  const Expr body = element({axes.begin(), axes.end()});
-  return make_compute(name, std::move(axes), {body});
+  return compute_tuple({name}, shape, axis_names,
+                       [&](const std::vector<Expr>& point) { return std::vector{element(point)}; })[0];
 }
 
-TenExpr make_compute(std::string name, std::vector<Axis> axes, std::vector<Expr> bodies) {
+std::vector<TenExpr> compute_tuple(const std::vector<std::string>& names, const ShapeExpr& shape,
+                                   const std::vector<std::string>& axis_names,
+                                   const std::function<std::vector<Expr>(const std::vector<Expr>&)>& elements) {
+  if (names.empty()) throw Error(fmt::format("a stage of shape {} has no names", to_string(shape)));
+  for (const std::string& name : names) check_shape(name, shape);
+  if (!axis_names.empty() && std::ssize(axis_names) != shape.rank()) {
+    throw Error(fmt::format("{} has shape {}, but {} axis names", names[0], to_string(shape), axis_names.size()));
+  }
+  std::vector<Axis> axes = make_axes(shape, axis_names);
+  std::vector<Expr> bodies = elements({axes.begin(), axes.end()});
+  if (bodies.size() != names.size()) {
+    throw Error(fmt::format("{} needs one value for each name, but has {}", fmt::join(names, ", "), bodies.size()));
+  }
+  std::vector<TenExpr> tensors = {make_compute(names, std::move(axes), std::move(bodies))};
+  while (tensors.size() < names.size()) tensors.push_back(TenExpr(tensors[0].node(), static_cast<int>(tensors.size())));
+  return tensors;
+}
+
+TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies) {
+  std::vector<std::string> names = {name};
+  while (names.size() < bodies.size()) names.push_back(fmt::format("{}_{}", name, names.size()));
+  return make_compute(std::move(names), std::move(axes), std::move(bodies));
+}
+
+TenExpr renamed(const TenExpr& tensor, const std::string& name) {
+  const auto* compute = tensor->as<Compute>();
+  return compute ? make_compute(name, compute->axes, compute->bodies) : make_constant(name, *tensor->as<Array>());
+}
+
+std::vector<Index> strides_named(const std::string& name, int rank) {
+  std::vector<Index> strides;
+  for (int axis = 0; axis + 1 < rank; ++axis)
+    strides.emplace_back(Var::dimension(fmt::format("{}.stride{}", name, axis)));
+  return strides;
+}
+
+std::vector<Index> strides_of(const TenExpr& tensor) {
+  const auto* input = tensor->as<Placeholder>();
+  return input && input->strided ? strides_named(tensor.name(), tensor.rank()) : std::vector<Index>();
+}
+
+TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std::vector<Expr> bodies) {
+  const std::string& name = names[0];
   std::vector<DimExpr> shape;
   for (const Axis& axis : axes) shape.push_back(axis.extent());
   check_shape(name, shape);
@@ -135,7 +172,7 @@ TenExpr make_compute(std::string name, std::vector<Axis> axes, std::vector<Expr>
     }
   }
   ReadSafety safety = analyse_reads(name, axes, bodies);
-  return TenExpr(share(TensorNode{std::move(name), std::move(shape), std::move(types),
+  return TenExpr(share(TensorNode{std::move(names), std::move(shape), std::move(types),
                                   Compute{std::move(axes), std::move(bodies), std::move(safety)}}));
 }
 

@@ -29,6 +29,11 @@ struct Parameter {
   std::string name;
   DType type;
   std::vector<Size> shape;
+  /// Whether each axis but the last has a stride of the caller's choosing, in elements and not negative. The entry
+  /// takes those after the dimensions: the inputs' in order, then the outputs'.
+  bool strided = false;
+  /// For an output, the input that may be the very same array.
+  std::optional<int> overwrites;
 };
 
 /// A condition on the named dimensions, tested before a call does anything. It holds if any one size is at least 0.

@@ -53,7 +53,8 @@ std::string list_spatial_loops(const StagePlan& stage, const char* adjective) {
   return names.empty() ? "" : fmt::format("; {} can be {} as they are", fmt::join(names, ", "), adjective);
 }
 
-void mark(StagePlan& stage, const Axis& axis, LoopKind kind, const std::string& action) {
+void mark(Plan& plan, int id, const Axis& axis, LoopKind kind, const std::string& action) {
+  StagePlan& stage = plan.stages[id];
   const int position = require_plain_loop(stage, axis, action);
   if (axis->reduces && kind != LoopKind::unrolled) {
     refuse(action,
@@ -66,7 +67,8 @@ void mark(StagePlan& stage, const Axis& axis, LoopKind kind, const std::string& 
   if (kind != LoopKind::parallel && (stage.is_output || axis->reduces)) {
     require_short(stage, {axis, kind}, Facts().greatest(axis->range.extent()), axis->range.extent());
   }
-  stage.loops[position].kind = kind;
+  stage.loops[position] = {axis, kind, plan.place};
+  plan.records.push_back({id, std::array{"", "parallel", "unroll", "vectorize"}[static_cast<int>(kind)], {axis}});
 }
 
 }  // namespace
@@ -78,7 +80,7 @@ void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::
   refuse(fmt::format("{} {}", is_vector ? "vectorize" : "unroll", describe(stage, loop.axis)),
          fmt::format("its extent {} is {}", to_string(extent),
                      most ? fmt::format("past the limit of {}", limit) : "not a constant"),
-         fmt::format("split {} by a constant, and use the inner loop", loop.axis.name()));
+         fmt::format("split {} by a constant, and use the inner loop", loop.axis.name()), loop.place);
 }
 
 TenExpr Stage::tensor() const { return plan_->stages[id_].definition.tensor; }
@@ -116,6 +118,7 @@ std::pair<Axis, Axis> Stage::split(const Axis& axis, std::int64_t factor, const 
   move_attachments(*plan_, id_, axis, inner);
   stage.loops[position] = {inner};
   stage.loops.insert(stage.loops.begin() + position, {outer});
+  plan_->records.push_back({id_, "split", {axis, factor}, {outer, inner}});
   return {outer, inner};
 }
 
@@ -136,6 +139,7 @@ Axis Stage::fuse(const Axis& outer, const Axis& inner, const std::string& name) 
   move_attachments(*plan_, id_, inner, fused);
   stage.loops[position + 1] = {fused};
   stage.loops.erase(stage.loops.begin() + position);
+  plan_->records.push_back({id_, "fuse", {outer, inner}, {fused}});
   return fused;
 }
 
@@ -152,24 +156,25 @@ Stage Stage::reorder(const std::vector<Axis>& axes) {
   }
   std::ranges::sort(places);
   for (std::size_t i = 0; i < places.size(); ++i) stage.loops[places[i]] = moved[i];
+  plan_->records.push_back({id_, "reorder", {axes.begin(), axes.end()}});
   return *this;
 }
 
 Stage Stage::parallel(const Axis& axis) {
-  StagePlan& stage = plan_->stages[id_];
-  mark(stage, axis, LoopKind::parallel, fmt::format("run {} in parallel", describe(stage, axis)));
+  const StagePlan& stage = plan_->stages[id_];
+  mark(*plan_, id_, axis, LoopKind::parallel, fmt::format("run {} in parallel", describe(stage, axis)));
   return *this;
 }
 
 Stage Stage::vectorize(const Axis& axis) {
-  StagePlan& stage = plan_->stages[id_];
-  mark(stage, axis, LoopKind::vector, "vectorize " + describe(stage, axis));
+  const StagePlan& stage = plan_->stages[id_];
+  mark(*plan_, id_, axis, LoopKind::vector, "vectorize " + describe(stage, axis));
   return *this;
 }
 
 Stage Stage::unroll(const Axis& axis) {
-  StagePlan& stage = plan_->stages[id_];
-  mark(stage, axis, LoopKind::unrolled, "unroll " + describe(stage, axis));
+  const StagePlan& stage = plan_->stages[id_];
+  mark(*plan_, id_, axis, LoopKind::unrolled, "unroll " + describe(stage, axis));
   return *this;
 }
 
@@ -185,6 +190,8 @@ Stage Stage::tensorize(const Axis& axis) {
            "vectorize and unroll suit any stage");
   }
   stage.tensorized = axis;
+  stage.tensorize_place = plan_->place;
+  plan_->records.push_back({id_, "tensorize", {axis}});
   return *this;
 }
 

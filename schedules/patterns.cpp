@@ -121,7 +121,8 @@ std::optional<Index> stride_along(const Expr& read, const Axis& axis, const Fact
     if (!index->index && contains(index->free_axes, axis)) return std::nullopt;
     indices.push_back(index->index.value_or(0));
   }
-  const Index offset = row_major_offset(indices, extents_of(read->as<node::Read>()->tensor.shape()));
+  const TenExpr& tensor = read->as<node::Read>()->tensor;
+  const Index offset = strided_offset(indices, extents_of(tensor.shape()), strides_of(tensor));
   return stride_of(facts.simplify(offset), axis->var);
 }
 

@@ -43,18 +43,21 @@ Stage Stage::compute_at(const TenExpr& consumer, const Axis& axis) {
   if (!owner) refuse(action, fmt::format("{} is not a stage of {}", consumer.name(), plan_->function.name()));
   if (*owner == id_) refuse(action, "a stage cannot be computed inside itself");
   require_loop(plan_->stages[*owner], axis, action);
-  place(*plan_, id_, Attached{*owner, axis});
+  place(*plan_, id_, Attached{*owner, axis, plan_->place});
+  plan_->records.push_back({id_, "compute_at", {consumer, axis}});
   return *this;
 }
 
 Stage Stage::compute_inline() {
   require_intermediate(plan_->stages[id_], "inline stage " + plan_->stages[id_].name);
   place(*plan_, id_, Inlined{});
+  plan_->records.push_back({id_, "compute_inline"});
   return *this;
 }
 
 Stage Stage::compute_root() {
   place(*plan_, id_, Root{});
+  plan_->records.push_back({id_, "compute_root"});
   return *this;
 }
 
@@ -78,6 +81,7 @@ TenExpr Stage::cache_read(const TenExpr& source, const std::string& name) {
     if (!reads_source(expr)) return with_operands(expr, std::move(operands));
     return make_expr(expr->type, node::Read{copy, expr->as<node::Read>()->speculative}, std::move(operands));
   });
+  plan_->records.push_back({id_, "cache_read", {source}, {copy}});
   return copy;
 }
 
@@ -106,6 +110,7 @@ Stage Stage::transform_layout(const std::vector<Expr>& position) {
            fmt::format("list {0} itself, or both {0} / c and {0} % c for a constant c", axis.name()));
   }
   stage.layout = std::move(layout);
+  plan_->records.push_back({id_, "transform_layout", {position}});
   return *this;
 }
 

@@ -37,8 +37,8 @@ std::optional<int> StagePlan::position_of(const Axis& axis) const {
 Plan::Plan(const Function& source) : function(source) {
   const Graph& graph = source.graph();
   for (const TenExpr& tensor : graph.tensors) {
-    std::string name = names.take(graph.name_of(tensor));
-    if (tensor->as<Compute>()) order.push_back(add_stage(tensor, std::move(name)));
+    for (const std::string& name : graph.names.at(tensor.node().get())) names.take(name);
+    if (tensor->as<Compute>()) order.push_back(add_stage(tensor, graph.name_of(tensor)));
   }
   for (const TenExpr& output : graph.outputs) stages[ids.at(output.node().get())].is_output = true;
 }
@@ -79,8 +79,12 @@ std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
   return std::ranges::max(candidates, {}, [](const Expr& expr) { return expr->free_axes.size(); });
 }
 
-void refuse(const std::string& action, const std::string& reason, const std::string& help) {
-  throw Error(fmt::format("cannot {}: {}", action, reason), help);
+void refuse(const std::string& action, const std::string& reason, const std::string& help, const text::Place& place) {
+  place.fail(fmt::format("cannot {}: {}", action, reason), help);
+}
+
+void refuse_tensorize(const StagePlan& stage, const std::string& reason, const std::string& help) {
+  refuse("tensorize " + describe(stage, *stage.tensorized), reason, help, stage.tensorize_place);
 }
 
 std::string describe(const StagePlan& stage, const Axis& axis) {

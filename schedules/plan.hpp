@@ -13,6 +13,7 @@
 
 #include "edsl/names.hpp"
 #include "edsl/nodes.hpp"
+#include "edsl/text/source.hpp"
 #include "schedules/loop_kind.hpp"
 #include "schedules/rewrite.hpp"
 
@@ -34,6 +35,8 @@ struct Fuse {
 struct Loop {
   Axis axis;
   LoopKind kind = LoopKind::serial;
+  text::Place
+      place;  ///< Of the step that gave it its kind. A refusal that comes later points there, as with those below.
 };
 
 /// Where a stage is computed.
@@ -42,6 +45,7 @@ struct Inlined {};
 struct Attached {
   int owner;  ///< The stage that has the loop.
   Axis axis;
+  text::Place place;
 };
 using Placement = std::variant<Root, Inlined, Attached>;
 
@@ -57,10 +61,22 @@ struct StagePlan {
   Placement placement;
   std::vector<int> attached;       ///< The stages that are placed at one of `loops`.
   std::optional<Axis> tensorized;  ///< The outermost loop that a runtime kernel takes over.
-  std::vector<Index> layout;       ///< Where the element at the axes is stored. Empty for row-major order.
+  text::Place tensorize_place;
+  std::vector<Index> layout;  ///< Where the element at the axes is stored. Empty for row-major order.
 
   /// The position of a loop in `loops`.
   std::optional<int> position_of(const Axis& axis) const;
+};
+
+/// A primitive as it was applied.
+struct Record {
+  /// A list of expressions is a position in terms of the stage's axes.
+  using Argument = std::variant<Axis, std::int64_t, TenExpr, std::vector<Expr>>;
+
+  int stage;
+  std::string_view primitive;
+  std::vector<Argument> arguments;
+  std::vector<Argument> results;
 };
 
 struct Plan {
@@ -69,6 +85,8 @@ struct Plan {
   std::vector<int> order;         ///< The ids, producers first.
   std::unordered_map<const TensorNode*, int> ids;
   UniqueNames names;
+  std::vector<Record> records;
+  text::Place place;  ///< Of the step that is being applied, if that comes from a text.
 
   explicit Plan(const Function& source);
 
@@ -89,13 +107,16 @@ std::optional<Expr> main_reduction(std::span<const Expr> bodies);
 void validate(const Plan& plan);
 
 /// Throws "cannot `action`: `reason`".
-[[noreturn]] void refuse(const std::string& action, const std::string& reason, const std::string& help = {});
+[[noreturn]] void refuse(const std::string& action, const std::string& reason, const std::string& help = {},
+                         const text::Place& place = {});
 /// "axis k of stage c"
 std::string describe(const StagePlan& stage, const Axis& axis);
 /// "the loops of c are i, j, k"
 std::string list_loops(const StagePlan& stage);
 /// The position of a loop; or refuses `action`, saying what became of the axis.
 int require_loop(const StagePlan& stage, const Axis& axis, const std::string& action);
+/// Refuses the stage's `tensorize`.
+[[noreturn]] void refuse_tensorize(const StagePlan& stage, const std::string& reason, const std::string& help = {});
 /// Refuses a vector or unrolled loop unless `most`, the bound on its `extent`, exists and is within the limit.
 void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::int64_t> most, const Index& extent);
 

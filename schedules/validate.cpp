@@ -68,23 +68,24 @@ void check_attachment(const Plan& plan, const StagePlan& stage, const Attached& 
   const std::string action = fmt::format("compute stage {} at {}", stage.name, describe(owner, attached.axis));
   const int position = *owner.position_of(attached.axis);
   if (std::holds_alternative<Inlined>(owner.placement)) {
-    refuse(action, fmt::format("{} is inlined, so it has no loops", owner.name), list_legal_places(plan, consumers));
+    refuse(action, fmt::format("{} is inlined, so it has no loops", owner.name), list_legal_places(plan, consumers),
+           attached.place);
   }
   if (owner.tensorized && position >= *owner.position_of(*owner.tensorized)) {
-    refuse(action, "that loop is tensorized", fmt::format("use a loop outside {}", owner.tensorized->name()));
+    refuse(action, "that loop is tensorized", fmt::format("use a loop outside {}", owner.tensorized->name()),
+           attached.place);
   }
   for (const int consumer : consumers) {
     if (std::ranges::count(loops_around(plan, consumer), std::pair{attached.owner, position}) > 0) continue;
     refuse(action, fmt::format("{} reads it outside that loop", plan.stages[consumer].name),
-           list_legal_places(plan, consumers));
+           list_legal_places(plan, consumers), attached.place);
   }
 }
 
 void check_tensorized_loops(const StagePlan& stage) {
   for (const Loop& loop : std::span(stage.loops).subspan(*stage.position_of(*stage.tensorized))) {
     if (loop.kind != LoopKind::parallel) continue;
-    refuse("tensorize " + describe(stage, *stage.tensorized),
-           fmt::format("{} is inside it and parallel", loop.axis.name()));
+    refuse_tensorize(stage, fmt::format("{} is inside it and parallel", loop.axis.name()));
   }
 }
 

@@ -1,9 +1,13 @@
 #include "codegen/lowering/lower.hpp"
 
+#include <algorithm>
+
+#include "codegen/lowering/in_place.hpp"
 #include "codegen/lowering/pack_constant.hpp"
 #include "codegen/lowering/prepare.hpp"
 #include "codegen/lowering/stage.hpp"
 #include "edsl/graph.hpp"
+#include "schedules/automatic/automatic.hpp"
 
 namespace tenloom::loops {
 namespace {
@@ -16,69 +20,114 @@ Facts facts_of(const Graph& graph) {
   return facts;
 }
 
-Buffer make_argument(const std::string& name, const TenExpr& tensor, Storage storage) {
-  return make_buffer({name, tensor.dtype(), storage, extents_of(tensor.shape())});
-}
+class FunctionLowering {
+ public:
+  FunctionLowering(const Plan& plan, const Target& target)
+      : graph_(plan.function.graph()),
+        lowered_{{.signature = signature_of(plan.function), .target = &target}, facts_of(graph_)},
+        context_{plan, target, prepare_definitions(plan, target), std::vector<int>(plan.order.size()),
+                 Builder(lowered_.facts)},
+        entry_{.name = graph_.name, .variables = graph_.dimensions} {
+    for (int rank = 0; rank < std::ssize(plan.order); ++rank) context_.ranks[plan.order[rank]] = rank;
+  }
 
-/// Gives a home to the inputs, the constants and the outputs, and lists the caller's buffers.
-std::vector<Buffer> place_arguments(Context& context, const Signature& signature) {
-  const Graph& graph = context.plan.function.graph();
-  std::vector<Buffer> arguments;
-  for (const TenExpr& tensor : graph.tensors) {
-    const std::string& name = graph.name_of(tensor);
-    if (tensor->as<Placeholder>()) arguments.push_back(make_argument(name, tensor, Storage::input));
-    if (tensor->as<Compute>()) continue;
-    context.homes[tensor.node().get()].buffers = {tensor->as<Array>() ? make_constant_buffer(name, *tensor->as<Array>())
-                                                                      : arguments.back()};
-  }
-  for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
-    const TenExpr& output = graph.outputs[i];
-    std::vector<Buffer>& buffers = context.homes[output.node().get()].buffers;
-    for (auto component = static_cast<int>(buffers.size()); component < std::ssize(output->types); ++component) {
-      buffers.push_back(make_argument(graph.name_of(output), TenExpr(output.node(), component), Storage::scratch));
+  Lowered run() && {
+    const std::vector<int> order = order_root_stages(context_);
+    place_inputs();
+    place_outputs(order);
+    for (const int id : order) add_stage(id);
+    for (const auto& [output, buffer] : copied_back_) {
+      const Buffer& staged = context_.home_of(output).buffers[output.component()];
+      add_procedure(buffer->name + "_copy", copy_buffer(staged, buffer, output, context_.target, lowered_.facts));
     }
-    arguments.push_back(buffers[output.component()] =
-                            make_argument(signature.outputs[i].name, output, Storage::output));
+    lowered_.program.procedures.push_back(std::move(entry_));
+    lowered_.program.signature.faults = std::move(context_.faults);
+    return std::move(lowered_);
   }
-  return arguments;
-}
+
+ private:
+  Buffer add_argument(const TenExpr& tensor, Storage storage, const Parameter& parameter, bool may_alias) {
+    BufferInfo buffer{.name = parameter.name,
+                      .element = tensor.dtype(),
+                      .storage = storage,
+                      .extents = extents_of(tensor.shape()),
+                      .may_alias = may_alias};
+    if (parameter.strided) buffer.strides = strides_named(parameter.name, tensor.rank());
+    for (const Index& stride : buffer.strides) entry_.variables.emplace_back(*stride.as_atom());
+    return entry_.buffers.emplace_back(make_buffer(std::move(buffer)));
+  }
+
+  void place_inputs() {
+    for (int position = 0; position < std::ssize(graph_.tensors); ++position) {
+      const TenExpr& tensor = graph_.tensors[position];
+      if (tensor->as<Compute>()) continue;
+      const bool is_overwritten =
+          std::ranges::any_of(graph_.overwrites, [&](const auto& pair) { return pair.second == position; });
+      context_.homes[tensor.node().get()].buffers = {
+          tensor->as<Array>()
+              ? make_constant_buffer(graph_.name_of(tensor), *tensor->as<Array>())
+              : add_argument(tensor, Storage::input, lowered_.program.signature.inputs[position], is_overwritten)};
+    }
+  }
+
+  void place_outputs(const std::vector<int>& order) {
+    for (std::size_t position = 0; position < graph_.outputs.size(); ++position) {
+      const TenExpr& output = graph_.outputs[position];
+      const Parameter& parameter = lowered_.program.signature.outputs[position];
+      // Those of the stage's tensors that are not written straight to the caller's memory live in the arena.
+      std::vector<Buffer>& buffers = context_.homes[output.node().get()].buffers;
+      for (std::size_t component = buffers.size(); component < output->types.size(); ++component) {
+        buffers.push_back(make_buffer(
+            {output->names[component], output->types[component], Storage::scratch, extents_of(output.shape())}));
+      }
+      const Buffer buffer = add_argument(output, Storage::output, parameter, parameter.overwrites.has_value());
+      if (!parameter.overwrites || can_write_over(context_, order, output, graph_.inputs[*parameter.overwrites]))
+        buffers[output.component()] = buffer;
+      else
+        copied_back_.emplace_back(output, buffer);
+    }
+  }
+
+  void add_stage(int id) {
+    const StagePlan& stage = context_.plan.stages[id];
+    const TensorNode* node = stage.definition.tensor.node().get();
+    if (std::optional<Home> packed = pack_constant(context_, id)) {
+      context_.homes[node] = std::move(*packed);
+      return;
+    }
+    const Box domain = domain_of(stage.definition);
+    if (!stage.is_output) context_.homes[node] = make_home(stage, domain, Storage::scratch, context_.builder.facts());
+    for (const Buffer& buffer : context_.homes.at(node).buffers) {
+      if (buffer->storage == Storage::scratch) entry_.body.emplace_back(Allocate{buffer});
+    }
+    context_.builder = Builder(lowered_.facts);
+    lower_stage(context_, id, domain);
+    add_procedure(stage.name, context_.builder.take());
+  }
+
+  void add_procedure(const std::string& name, Body body) {
+    std::vector<Procedure>& procedures = lowered_.program.procedures;
+    entry_.body.emplace_back(Invoke{static_cast<int>(procedures.size())});
+    procedures.push_back({.name = name, .body = std::move(body)});
+  }
+
+  const Graph& graph_;
+  Lowered lowered_;
+  Context context_;
+  Procedure entry_;
+  /// Outputs that must wait in the arena until the input that they overwrite has been read, with their buffers.
+  std::vector<std::pair<TenExpr, Buffer>> copied_back_;
+};
 
 }  // namespace
 
-Lowered lower(const Schedule& schedule, const Target& target) {
-  const Plan& plan = schedule.plan();
-  validate(plan);
-  const Graph& graph = plan.function.graph();
-  Lowered lowered{{.signature = signature_of(plan.function), .target = &target}, facts_of(graph)};
-  Context context{plan, target, prepare_definitions(plan, target), std::vector<int>(plan.order.size()),
-                  Builder(lowered.facts)};
-  for (int rank = 0; rank < std::ssize(plan.order); ++rank) context.ranks[plan.order[rank]] = rank;
-
-  std::vector<Procedure>& procedures = lowered.program.procedures;
-  Procedure entry{.name = graph.name,
-                  .buffers = place_arguments(context, lowered.program.signature),
-                  .variables = graph.dimensions};
-  for (const int id : plan.order) {
-    const StagePlan& stage = plan.stages[id];
-    if (!std::holds_alternative<Root>(stage.placement)) continue;
-    const TensorNode* node = stage.definition.tensor.node().get();
-    if (std::optional<Home> packed = pack_constant(context, id)) {
-      context.homes[node] = std::move(*packed);
-      continue;
-    }
-    const Box domain = domain_of(stage.definition);
-    if (!stage.is_output) context.homes[node] = make_home(stage, domain, Storage::scratch, context.builder.facts());
-    for (const Buffer& buffer : context.homes.at(node).buffers) {
-      if (buffer->storage == Storage::scratch) entry.body.emplace_back(Allocate{buffer});
-    }
-    context.builder = Builder(lowered.facts);
-    lower_stage(context, id, domain);
-    entry.body.emplace_back(Invoke{static_cast<int>(procedures.size())});
-    procedures.push_back({.name = stage.name, .body = context.builder.take()});
-  }
-  procedures.push_back(std::move(entry));
-  lowered.program.signature.faults = std::move(context.faults);
-  return lowered;
+Lowered lower(const tenloom::Program& source, const Target& target) {
+  const auto lower_schedule = [&](const Schedule& schedule) {
+    validate(schedule.plan());
+    return FunctionLowering(schedule.plan(), target).run();
+  };
+  return source.schedule() ? lower_schedule(*source.schedule())
+                           : lower_schedule(schedule_automatically(source.function(), target));
 }
 
 }  // namespace tenloom::loops

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tenloom/schedules/schedule.hpp>
+#include <tenloom/schedules/module.hpp>
 
 #include "codegen/loops.hpp"
 #include "edsl/index/facts.hpp"
@@ -13,8 +13,8 @@ struct Lowered {
   Facts facts;  ///< What holds of the named dimensions in any call that gets past its checks.
 };
 
-/// The loops that a schedule asks for: one procedure for each stage at the root, and the entry that invokes them.
-/// Until parallel loops are outlined, procedures list no parameters but the entry's.
-Lowered lower(const Schedule& schedule, const Target& target);
+/// The loops that a schedule, or else the automatic one, asks for: one procedure for each stage at the root, and the
+/// entry that invokes them. Until parallel loops are outlined, procedures list no parameters but the entry's.
+Lowered lower(const tenloom::Program& source, const Target& target);
 
 }  // namespace tenloom::loops

@@ -68,7 +68,7 @@ class NestMaker {
       if (position < sunk && loops[position].kind == LoopKind::vector) loops[position].kind = LoopKind::unrolled;
     }
     if (sunk < std::ssize(loops)) std::rotate(loops.begin() + sunk, loops.begin() + sunk + 1, loops.end());
-    for (const auto& [axis, kind] : loops) {
+    for (const auto& [axis, kind, place] : loops) {
       nest_.loops.push_back({axis, Var(axis.name()), {0, extent(axis)}, kind});
       offset(axis) = nest_.loops.back().var;
     }
@@ -111,7 +111,7 @@ class NestMaker {
       crop(loop, depth);
       if (loop.kind == LoopKind::vector || loop.kind == LoopKind::unrolled) {
         const std::optional<std::int64_t> most = facts_.greatest(whole);
-        require_short(stage_, {loop.axis, loop.kind}, most, whole);
+        require_short(stage_, stage_.loops[*stage_.position_of(loop.axis)], most, whole);
         loop.most = std::max<std::int64_t>(*most, 1);
         loop.range.end = min(loop.range.end, *most);
       } else if (const std::int64_t most = facts_.interval(whole).most; most != Interval::unbounded) {

@@ -30,7 +30,6 @@ class TileCall {
   Access locate(const Expr& factor) const;
   std::optional<Index> stride(const Access& access, const NestLoop* loop) const;
   Depth merge_reduction_loops(const Access& a, const Access& b) const;
-  [[noreturn]] void refuse_because(const std::string& reason, const std::string& help) const;
 
   Context& context_;
   const StagePlan& stage_;

@@ -187,11 +187,13 @@ class StageLowering {
   void place_partial_results(int depth) {
     const bool types_agree = definition_.bodies.size() == 1 && reducer().identities.size() == 1 &&
                              definition_.bodies[0].dtype() == reduction_->dtype();
+    // An output that overwrites an input holds the input until its element is finished.
+    const bool is_free = types_agree && !elements()[0].buffer->may_alias;
     if (stage_.tensorized) {
       tile_.emplace(context_, id_, nest_, core_);
-      in_place_ = types_agree && tile_->can_write(elements()[0]);
+      in_place_ = is_free && tile_->can_write(elements()[0]);
     } else {
-      in_place_ = types_agree || outer_reductions_.empty();
+      in_place_ = is_free || outer_reductions_.empty();
     }
     partial_ = in_place_ ? elements() : allocate_accumulators(depth, "_partial");
   }

@@ -54,14 +54,10 @@ TileCall::TileCall(Context& context, int id, const Nest& nest, int depth)
   for (const NestLoop& loop : loops_) {
     if (loop.reduces()) continue;
     if (rows_)
-      refuse_because("more than two spatial loops are inside it",
-                     "the tile has rows and columns: fuse loops, or move them out");
+      refuse_tensorize(stage_, "more than two spatial loops are inside it",
+                       "the tile has rows and columns: fuse loops, or move them out");
     rows_ = std::exchange(columns_, &loop);
   }
-}
-
-void TileCall::refuse_because(const std::string& reason, const std::string& help) const {
-  refuse("tensorize " + describe(stage_, *stage_.tensorized), reason, help);
 }
 
 /// The step of a flat access along a loop, if it is the same throughout the tile.
@@ -92,8 +88,8 @@ Access TileCall::locate(const Expr& factor) const {
     }
   }
   if (!is_plain) {
-    refuse_because("a factor is not a plain read that is always in bounds",
-                   "give that factor a stage of its own, and do not inline it");
+    refuse_tensorize(stage_, "a factor is not a plain read that is always in bounds",
+                     "give that factor a stage of its own, and do not inline it");
   }
   return flatten_inside(context_.home_of(read->tensor).at(read->tensor.component(), indices), loops_, facts);
 }
@@ -106,8 +102,8 @@ TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b
     const std::optional<Index> a_stride = stride(a, &*loop);
     const std::optional<Index> b_stride = stride(b, &*loop);
     if (!a_stride || !b_stride) {
-      refuse_because(fmt::format("{} does not step evenly through the factors", loop->axis.name()),
-                     "move it outside, or pack the factors");
+      refuse_tensorize(stage_, fmt::format("{} does not step evenly through the factors", loop->axis.name()),
+                       "move it outside, or pack the factors");
     }
     const Index extent = context_.builder.facts().simplify(max(loop->range.extent(), 0));
     const auto continues = [&](const Run& run) {
@@ -127,8 +123,8 @@ TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b
 
   const std::optional<std::vector<std::int64_t>> offsets = tabulate(std::span(runs).subspan(1));
   if (!offsets) {
-    refuse_because("its reduction loops neither merge into one nor are short and of constant size",
-                   "leave only the innermost inside it");
+    refuse_tensorize(stage_, "its reduction loops neither merge into one nor are short and of constant size",
+                     "leave only the innermost inside it");
   }
   depth.blocks =
       Access{make_constant_buffer(stage_.name + "_blocks", Array::of({std::ssize(*offsets)}, *offsets)), {0}};
@@ -156,7 +152,8 @@ void TileCall::emit(std::span<const Expr> factors, const Access& result, const I
     };
     if (!roles_fit()) std::swap(a, b);
     if (!roles_fit()) {
-      refuse_because(
+      refuse_tensorize(
+          stage_,
           "one factor must be contiguous along the last spatial loop and stand still along any other, and the second "
           "must stand still along the last",
           "reorder the spatial loops, or pack a factor with cache_read and transform_layout");

@@ -207,4 +207,11 @@ Index row_major_offset(std::span<const Index> indices, std::span<const Index> ex
   return offset;
 }
 
+Index strided_offset(std::span<const Index> indices, std::span<const Index> extents, std::span<const Index> strides) {
+  if (strides.empty()) return row_major_offset(indices, extents);
+  Index offset = indices.back();
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) offset += indices[axis] * strides[axis];
+  return offset;
+}
+
 }  // namespace tenloom

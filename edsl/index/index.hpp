@@ -133,6 +133,8 @@ std::optional<Index> stride_of(const Index& index, const Var& var);
 
 /// The offset of `indices` in a row-major array of shape `extents`.
 Index row_major_offset(std::span<const Index> indices, std::span<const Index> extents);
+/// The same if `strides` is empty. Otherwise it has the stride of each axis but the last.
+Index strided_offset(std::span<const Index> indices, std::span<const Index> extents, std::span<const Index> strides);
 
 /// Text such as "16 * jo + min(n, 3) - 1". `name` spells variables; by default each has its own name.
 std::string to_string(const Index& index, const std::function<std::string(const Var&)>& name = {});

@@ -2,6 +2,7 @@
 
 // All of Tenloom's public interface.
 
+#include <tenloom/codegen/emit.hpp>
 #include <tenloom/codegen/jit.hpp>
 #include <tenloom/edsl/arithmetic.hpp>
 #include <tenloom/edsl/evaluate.hpp>
@@ -15,4 +16,5 @@
 #include <tenloom/runtime/error.hpp>
 #include <tenloom/runtime/kernel.hpp>
 #include <tenloom/runtime/npy.hpp>
+#include <tenloom/schedules/module.hpp>
 #include <tenloom/schedules/schedule.hpp>

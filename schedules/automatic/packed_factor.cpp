@@ -54,7 +54,7 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   const bool has_fixed_strides =
       product.depth().size() == 1 ||
       (body->as<node::Read>() && body->as<node::Read>()->tensor.shape().size().as_constant() &&
-       estimate_points(product.depth(), 0) > 0);
+       strides_of(body->as<node::Read>()->tensor).empty() && estimate_points(product.depth(), 0) > 0);
   const bool is_plain =
       body->as<node::Read>() && !source.safety.speculative.contains(own.factor.node()) &&
       packed.safety.speculative.empty() && has_fixed_strides &&

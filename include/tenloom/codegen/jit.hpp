@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <tenloom/edsl/function.hpp>
 #include <tenloom/runtime/kernel.hpp>
-#include <tenloom/schedules/schedule.hpp>
+#include <tenloom/schedules/module.hpp>
 
 namespace tenloom {
 
@@ -25,19 +26,15 @@ struct Options {
 /// The schedule that the compiler picks for a function. Its own function is a rewritten one with the same interface.
 Schedule auto_schedule(const Function& function, const Options& options = {});
 
-/// Each of these takes a Schedule, or a Function to be scheduled automatically.
-Kernel jit(const Schedule& schedule, const Options& options = {});
-Kernel jit(const Function& function, const Options& options = {});
-
-/// One C++ file that needs nothing else.
-std::string emit_cpp(const Schedule& schedule, const Options& options = {});
-std::string emit_cpp(const Function& function, const Options& options = {});
-
-std::string emit_llvm(const Schedule& schedule, const Options& options = {});
-std::string emit_llvm(const Function& function, const Options& options = {});
+/// Compiles a Schedule, or a Function under the automatic one.
+Kernel jit(const Program& program, const Options& options = {});
 
 /// The loops, for reading: as the schedule gives them, before they are unrolled and vectorised.
-std::string emit_loops(const Schedule& schedule, const Options& options = {});
-std::string emit_loops(const Function& function, const Options& options = {});
+std::string emit_loops(const Program& program, const Options& options = {});
+
+/// Where a compiled program first parts from the reference evaluator on these inputs: the stage, the index and both
+/// values. Empty if they agree, to within the rounding that a different order of summation explains.
+std::string compare_with_reference(const Program& program, ArraySpan inputs, const Options& options = {},
+                                   const std::vector<DimensionValue>& dimensions = {});
 
 }  // namespace tenloom

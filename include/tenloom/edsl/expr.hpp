@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -83,5 +84,14 @@ Expr max(const Expr& value, const std::vector<Axis>& axes);
 /// The place of the first NaN, or else of the first best value: the axis's value, or for several a row-major offset.
 Expr argmin(const Expr& value, const std::vector<Axis>& axes);
 Expr argmax(const Expr& value, const std::vector<Axis>& axes);
+
+/// Merges two tuples of partial results into one.
+using Combiner = std::function<std::vector<Expr>(const std::vector<Expr>& a, const std::vector<Expr>& b)>;
+
+/// A reduction of the caller's own, over a tuple of `values`. Schedules may take the points in any order and grouping,
+/// so `combine` must be associative and commutative, and must leave a tuple as it is when the other is `identities`.
+/// Neither may read a tensor or use an axis.
+std::vector<Expr> reduce(const std::vector<Expr>& values, const std::vector<Axis>& axes,
+                         const std::vector<Expr>& identities, const Combiner& combine);
 
 }  // namespace tenloom

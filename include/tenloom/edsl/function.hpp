@@ -17,6 +17,10 @@ class Function {
   Function(const std::string& name, const std::vector<TenExpr>& inputs, const std::vector<TenExpr>& outputs);
   explicit Function(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {}
 
+  /// This function, except that a call may pass one array as both `input` and `output`, to update it in place. The
+  /// result is as if all reads came first.
+  Function overwriting(const TenExpr& output, const TenExpr& input) const;
+
   const std::string& name() const;
   const std::vector<TenExpr>& inputs() const;
   const std::vector<TenExpr>& outputs() const;
@@ -30,5 +34,11 @@ class Function {
  private:
   std::shared_ptr<const Graph> graph_;
 };
+
+/// Whether two functions are the same in all but the names of their axes, and the way that they spell indices.
+bool operator==(const Function& a, const Function& b);
+
+/// The tensors and what reads what, for Graphviz.
+std::string to_dot(const Function& function);
 
 }  // namespace tenloom

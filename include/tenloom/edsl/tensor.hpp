@@ -48,8 +48,14 @@ class TenExpr {
   int component_;
 };
 
+struct PlaceholderOptions {
+  /// Whether it accepts crops and padded rows: arrays in which only the last axis need be contiguous.
+  bool strided = false;
+};
+
 /// An input, whose elements are given at the call.
-TenExpr placeholder(const std::string& name, DType type, const ShapeExpr& shape);
+TenExpr placeholder(const std::string& name, DType type, const ShapeExpr& shape,
+                    const PlaceholderOptions& options = {});
 
 /// A tensor whose elements are known when the kernel is built. It keeps a copy of `values`.
 TenExpr constant(const std::string& name, const Array& values);
@@ -57,6 +63,11 @@ TenExpr constant(const std::string& name, const Array& values);
 /// The tensor whose element at each point is `element` of that point. `axis_names` may be empty.
 TenExpr compute(const std::string& name, const ShapeExpr& shape, const std::vector<std::string>& axis_names,
                 const std::function<Expr(const std::vector<Expr>&)>& element);
+
+/// Tensors of one shape that are computed together, as one stage: `elements` gives a value for each name.
+std::vector<TenExpr> compute_tuple(const std::vector<std::string>& names, const ShapeExpr& shape,
+                                   const std::vector<std::string>& axis_names,
+                                   const std::function<std::vector<Expr>(const std::vector<Expr>&)>& elements);
 
 namespace detail {
 [[noreturn]] void refuse_arity(const std::string& name, const ShapeExpr& shape, int arity);

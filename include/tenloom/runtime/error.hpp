@@ -24,4 +24,10 @@ class Error : public std::runtime_error {
   std::size_t message_size_;
 };
 
+/// A mistake that has a place in a text. Its message starts with `file:line:column: error:` and shows the line.
+class SourceError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace tenloom

@@ -77,9 +77,13 @@ class Schedule {
 
   const Function& function() const;
   const Plan& plan() const { return *plan_; }
+  Plan& plan() { return *plan_; }
 
  private:
   std::unique_ptr<Plan> plan_;
 };
+
+/// Whether the functions are equal, and the same primitives were applied to them in the same order.
+bool operator==(const Schedule& a, const Schedule& b);
 
 }  // namespace tenloom
