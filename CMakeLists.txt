@@ -10,6 +10,7 @@ set(TENLOOM_PEERS "" CACHE PATH "The prefix that holds OpenBLAS and oneDNN for t
 
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 include(GNUInstallDirs)
@@ -25,9 +26,9 @@ tenloom_add_library(tenloom tenloom)
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.hpp)
 target_sources(tenloom PRIVATE ${public_headers})
 target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE LLVM)
-foreach(folder edsl schedules codegen)
-  tenloom_add_part(tenloom ${folder})
-endforeach()
+tenloom_add_part(tenloom edsl Boost::headers)
+tenloom_add_part(tenloom schedules)
+tenloom_add_part(tenloom codegen)
 
 # Only these files can see LLVM's headers, which are slow to compile.
 tenloom_find_sources(llvm_sources codegen/llvm)
@@ -35,6 +36,9 @@ list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE llvm_includes)
 set_property(SOURCE ${llvm_sources} APPEND PROPERTY COMPILE_OPTIONS ${llvm_includes})
 
 include(cmake/embed.cmake)
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
 include(cmake/install.cmake)
 
 if(TENLOOM_TESTS)
