@@ -1,7 +1,6 @@
 #include <tenloom/runtime/npy.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/format.h>
 
@@ -79,27 +78,11 @@ void swap_bytes(std::span<char> bytes) {
 }
 
 /// The row-major copy of an array whose memory is column-major.
-template <std::size_t element_bytes>
 Array to_row_major(const Array& array) {
   const std::span<const std::int64_t> shape = array.shape();
-  std::vector<std::int64_t> strides(shape.size(), element_bytes);
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
-
-  Array result = Array::uninitialized(array.dtype(), {shape.begin(), shape.end()});
-  const std::span<const char> from = bytes_of(array);
-  const std::span<char> to = bytes_of(result);
-  std::vector<std::int64_t> index(shape.size());
-  std::int64_t source = 0;
-  for (std::size_t target = 0; target < to.size(); target += element_bytes) {
-    std::memcpy(&to[target], &from[source], element_bytes);
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      source += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      source -= strides[axis] * shape[axis];
-      index[axis] = 0;
-    }
-  }
-  return result;
+  std::vector<std::int64_t> strides = row_major_strides(array.dtype(), std::vector(shape.rbegin(), shape.rend()));
+  std::ranges::reverse(strides);
+  return Array::strided_view(array.dtype(), {shape.begin(), shape.end()}, std::move(strides), array.data()).clone();
 }
 
 Array read_array(InputFile& file) {
@@ -109,10 +92,8 @@ Array read_array(InputFile& file) {
   if (header.type == boolean) {
     for (char& byte : bytes_of(array)) byte = byte != 0 ? 1 : 0;
   }
-  return visit_dtype(header.type, [&](auto zero) {
-    if (header.swapped) swap_bytes<sizeof zero>(bytes_of(array));
-    return header.fortran_order ? to_row_major<sizeof zero>(array) : array;
-  });
+  if (header.swapped) visit_dtype(header.type, [&](auto zero) { swap_bytes<sizeof zero>(bytes_of(array)); });
+  return header.fortran_order ? to_row_major(array) : array;
 }
 
 }  // namespace
@@ -139,7 +120,8 @@ void save_npy(const std::filesystem::path& path, const Array& array) {
   header.append(alignment - 1 - (preamble_bytes + header.size()) % alignment, ' ').push_back('\n');
   const std::string version_and_length = {1, 0, static_cast<char>(header.size() % 256),
                                           static_cast<char>(header.size() / 256)};
-  const std::string_view elements(static_cast<const char*>(array.data()), array.bytes());
+  const Array contiguous = array.contiguous();
+  const std::string_view elements(static_cast<const char*>(contiguous.data()), contiguous.bytes());
   write_file(path, {magic, version_and_length, header, elements});
 }
 

@@ -32,7 +32,9 @@ class Evaluation {
       : graph_(function.graph()),
         signature_(signature_of(function)),
         dimensions_(infer_dimensions(signature_, inputs, dimensions)) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) values_[graph_.inputs[i].node().get()].arrays = {inputs[i]};
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      values_[graph_.inputs[i].node().get()].arrays = {inputs[i].contiguous()};
+    }
     for (const TenExpr& output : graph_.outputs) ++values_[output.node().get()].uses_left;
     for (const TenExpr& tensor : graph_.tensors) {
       if (const auto* array = tensor->as<Array>()) values_[tensor.node().get()].arrays = {*array};

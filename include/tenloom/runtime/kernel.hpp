@@ -45,11 +45,14 @@ class ArraySpan : public std::span<const Array> {
 /// A call checks its arguments and infers the named dimensions from their extents; if it throws at that point, it has
 /// written nothing. It also throws if an index that came from data was out of bounds, and then the outputs are
 /// unspecified.
+///
+/// Arguments must be contiguous, except that a strided parameter takes any array whose last axis is contiguous and
+/// whose strides are not negative.
 class Kernel {
  public:
   explicit Kernel(Compiled compiled);
 
-  /// Returns the outputs in new arrays.
+  /// Returns the outputs in new arrays, and so never writes to an input.
   std::vector<Array> run(ArraySpan inputs, const CallOptions& options = {}) const;
 
   template <std::same_as<Array>... Arrays>
@@ -57,7 +60,8 @@ class Kernel {
     return run({inputs...});
   }
 
-  /// Writes to `outputs`, none of which may overlap another argument. Allocates nothing once warm.
+  /// Writes to `outputs`, none of which may overlap another argument, except that one which overwrites an input may be
+  /// exactly that input. Allocates nothing once warm.
   void into(ArraySpan inputs, ArraySpan outputs, const CallOptions& options = {}) const;
 
   /// The size that CallOptions::scratch needs for such a call.
