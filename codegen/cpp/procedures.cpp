@@ -20,7 +20,7 @@ std::string print_function(std::string_view name, const Procedure& procedure, co
   Scope scope{.names = Names(&globals)};
   std::vector<std::pair<std::string, std::string>> parameters = {{"Call*", "call"}};
   for (const Buffer& buffer : procedure.buffers)
-    parameters.emplace_back(pointer_type(*buffer) + " __restrict", scope.declare(buffer));
+    parameters.emplace_back(pointer_type(*buffer) + (buffer->may_alias ? "" : " __restrict"), scope.declare(buffer));
   std::vector<Var> variables = procedure.variables;
   if (const auto& share = procedure.share) variables.insert(variables.end(), {share->begin, share->end, share->worker});
   for (const Var& var : variables) parameters.emplace_back("int64_t", scope.declare(var));

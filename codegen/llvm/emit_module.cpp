@@ -52,7 +52,8 @@ class Emitter {
   void bind_directly(const Procedure& procedure) {
     llvm::Argument* argument = function_.getArg(0);
     for (const Buffer& buffer : procedure.buffers) {
-      (++argument)->addAttr(llvm::Attribute::NoAlias);
+      ++argument;
+      if (!buffer->may_alias) argument->addAttr(llvm::Attribute::NoAlias);
       frame_.bind(buffer, [argument] { return argument; });
     }
     for (const Var& var : procedure.variables) frame_.bind(var, ++argument);

@@ -38,7 +38,8 @@ void Frame::bind(const Var& var, llvm::Value* value) {
 void Frame::bind(const Buffer& buffer, Locate locate) {
   llvm::Value* pointer = locate();
   pointer->setName(identifier(buffer->name));
-  places_[buffer] = {pointer, make_alias_class(buffer->name), std::move(locate)};
+  if (buffer->may_alias && in_place_class_ == nullptr) in_place_class_ = make_alias_class("in_place");
+  places_[buffer] = {pointer, buffer->may_alias ? in_place_class_ : make_alias_class(buffer->name), std::move(locate)};
 }
 
 void Frame::allocate(const Allocate& allocate) {

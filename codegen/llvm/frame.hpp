@@ -66,6 +66,7 @@ class Frame {
   std::unordered_map<Atom, llvm::Value*> variables_;
   std::unordered_map<Buffer, Place> places_;
   llvm::MDNode* scratch_class_ = nullptr;
+  llvm::MDNode* in_place_class_ = nullptr;  ///< Shared by the buffers that may alias.
   llvm::AllocaInst* words_ = nullptr;
   int alias_classes_ = 0;
 };
