@@ -34,6 +34,13 @@ std::vector<Expr> reads_in(std::span<const Expr> roots) {
   return reads;
 }
 
+std::vector<Expr> outer_reductions(std::span<const Expr> bodies) {
+  std::vector<Expr> found =
+      post_order(bodies, [](const Expr& expr) { return expr->has_reduction && !expr->as<node::Reduce>(); });
+  std::erase_if(found, [](const Expr& expr) { return !expr->as<node::Reduce>(); });
+  return found;
+}
+
 std::vector<Expr> transform(std::span<const Expr> roots,
                             const std::function<Expr(const Expr&, std::vector<Expr>)>& rebuild,
                             const ExprPredicate& affected) {

@@ -19,6 +19,9 @@ std::vector<Expr> post_order(std::span<const Expr> roots, const ExprPredicate& d
 /// The reads in `roots`, operands first.
 std::vector<Expr> reads_in(std::span<const Expr> roots);
 
+/// The reductions of `bodies` that are inside no other.
+std::vector<Expr> outer_reductions(std::span<const Expr> bodies);
+
 /// Rebuilds `roots` from the leaves up. `rebuild` gets each old node with its new operands. A node for which `affected`
 /// is false stays as it is, with everything below it.
 std::vector<Expr> transform(std::span<const Expr> roots,

@@ -28,11 +28,13 @@ int require_plain_loop(const StagePlan& stage, const Axis& axis, const std::stri
   return position;
 }
 
-/// `given`, which no loop may have, or if that is empty, a free name like `fallback`.
+/// `given`, which no loop that stays may have, or if that is empty, a free name like `fallback`.
 std::string new_loop_name(const StagePlan& stage, const std::string& given, const std::string& fallback,
-                          const std::string& action) {
+                          const std::string& action, std::span<const Axis> replaced) {
   UniqueNames names;
-  for (const Loop& loop : stage.loops) names.take(loop.axis.name());
+  for (const Loop& loop : stage.loops) {
+    if (!contains(replaced, loop.axis)) names.take(loop.axis.name());
+  }
   if (names.contains(given)) refuse(action, fmt::format("it already has a loop named {}", given));
   return names.take(given.empty() ? fallback : given);
 }
@@ -93,10 +95,20 @@ std::vector<Axis> Stage::loops() const {
 
 Axis Stage::loop(const std::string& name) const {
   const StagePlan& stage = plan_->stages[id_];
+  std::vector<std::string> names;
   for (const Loop& loop : stage.loops) {
-    if (loop.axis.name() == name) return loop.axis;
+    if (names.emplace_back(loop.axis.name()) == name) return loop.axis;
   }
-  throw Error(fmt::format("stage {} has no loop named {}", stage.name, name), list_loops(stage));
+  // One that is no more gets the same message as its Axis would.
+  for (auto relation = stage.relations.rbegin(); relation != stage.relations.rend(); ++relation) {
+    const auto* split = std::get_if<Split>(&*relation);
+    for (const Axis& gone : split ? std::vector{split->parent}
+                                  : std::vector{std::get<Fuse>(*relation).outer, std::get<Fuse>(*relation).inner}) {
+      if (gone.name() == name) require_loop(stage, gone, "use " + describe(stage, gone));
+    }
+  }
+  throw Error(fmt::format("stage {} has no loop named {}", stage.name, name),
+              text::suggest(name, names, list_loops(stage)));
 }
 
 std::pair<Axis, Axis> Stage::split(const Axis& axis, std::int64_t factor, const std::string& outer_name,
@@ -110,9 +122,9 @@ std::pair<Axis, Axis> Stage::split(const Axis& axis, std::int64_t factor, const 
     refuse(action, fmt::format("both halves are named {}", outer_name));
 
   const Index extent = axis->range.extent();
-  const Axis outer = make_axis(new_loop_name(stage, outer_name, axis.name() + "o", action),
+  const Axis outer = make_axis(new_loop_name(stage, outer_name, axis.name() + "o", action, {&axis, 1}),
                                {0, ceil_div(extent, factor)}, axis->reduces);
-  const Axis inner = make_axis(new_loop_name(stage, inner_name, axis.name() + "i", action),
+  const Axis inner = make_axis(new_loop_name(stage, inner_name, axis.name() + "i", action, {&axis, 1}),
                                {0, std::min(factor, extent.as_constant().value_or(factor))}, axis->reduces);
   stage.relations.emplace_back(Split{axis, outer, inner, factor});
   move_attachments(*plan_, id_, axis, inner);
@@ -132,8 +144,9 @@ Axis Stage::fuse(const Axis& outer, const Axis& inner, const std::string& name) 
   }
   if (outer->reduces != inner->reduces) refuse(action, "one is spatial and the other is a reduction axis");
 
-  const Axis fused = make_axis(new_loop_name(stage, name, outer.name() + "_" + inner.name(), action),
-                               {0, outer->range.extent() * inner->range.extent()}, outer->reduces);
+  const Axis fused =
+      make_axis(new_loop_name(stage, name, outer.name() + "_" + inner.name(), action, std::array{outer, inner}),
+                {0, outer->range.extent() * inner->range.extent()}, outer->reduces);
   stage.relations.emplace_back(Fuse{outer, inner, fused});
   move_attachments(*plan_, id_, outer, fused);
   move_attachments(*plan_, id_, inner, fused);

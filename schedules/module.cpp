@@ -8,7 +8,8 @@
 
 namespace tenloom {
 
-Module::Module(std::vector<Program> programs) : programs_(std::move(programs)) {
+Module::Module(std::vector<Program> programs, std::vector<std::filesystem::path> files)
+    : programs_(std::move(programs)), files_(std::move(files)) {
   if (programs_.empty()) throw Error("a module needs at least one function");
   std::unordered_set<std::string> names;
   for (const Program& program : programs_) {

@@ -66,13 +66,6 @@ const std::string& Plan::name_of(const TenExpr& tensor) const {
   return id ? stages[*id].name : function.graph().name_of(tensor);
 }
 
-std::vector<Expr> outer_reductions(std::span<const Expr> bodies) {
-  std::vector<Expr> found =
-      post_order(bodies, [](const Expr& expr) { return expr->has_reduction && !expr->as<node::Reduce>(); });
-  std::erase_if(found, [](const Expr& expr) { return !expr->as<node::Reduce>(); });
-  return found;
-}
-
 std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
   const std::vector<Expr> candidates = outer_reductions(bodies);
   if (candidates.empty()) return std::nullopt;

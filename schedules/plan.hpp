@@ -98,9 +98,7 @@ struct Plan {
   const std::string& name_of(const TenExpr& tensor) const;
 };
 
-/// The reductions of `bodies` that are inside no other.
-std::vector<Expr> outer_reductions(std::span<const Expr> bodies);
-/// The one whose loops a stage schedules: the first of those that depend on the most axes.
+/// The reduction whose loops a stage schedules: the first of the outer ones that depend on the most axes.
 std::optional<Expr> main_reduction(std::span<const Expr> bodies);
 
 /// Throws unless the plan as a whole is legal. The primitives have checked what each could by itself.

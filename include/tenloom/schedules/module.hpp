@@ -32,7 +32,7 @@ class Program {
 class Module {
  public:
   // NOLINTBEGIN(*-explicit-*)
-  Module(std::vector<Program> programs);
+  Module(std::vector<Program> programs, std::vector<std::filesystem::path> files = {});
   Module(std::initializer_list<Program> programs) : Module(std::vector<Program>(programs)) {}
   template <std::convertible_to<Program> One>
   Module(const One& program) : Module(std::vector<Program>{Program(program)}) {}
@@ -42,9 +42,12 @@ class Module {
   /// The last program, which is the default.
   const Program& back() const { return programs_.back(); }
   const Program& operator[](std::string_view name) const;
+  /// The files that it was read from, if any: the text, and its constants.
+  const std::vector<std::filesystem::path>& files() const { return files_; }
 
  private:
   std::vector<Program> programs_;
+  std::vector<std::filesystem::path> files_;
 };
 
 /// Reads the text language. `path` names the text in messages, and the files of its constants are relative to it.

@@ -1,0 +1,255 @@
+#include "edsl/text/definition.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "edsl/graph.hpp"
+
+namespace tenloom::text {
+namespace {
+
+using Kind = Syntax::Kind;
+
+bool declares_dimension(const Syntax& parameter) {
+  return parameter.children.size() == 2 && parameter[1].text == "dim";
+}
+
+/// Runs the statements of a definition.
+class Body {
+ public:
+  Body(Evaluator& evaluator, const Syntax& definition) : evaluator_(evaluator) {
+    for (const auto& [name, tensor] : evaluator.tensors) taken_.insert(tensor.node().get());
+    for (const Syntax& statement : std::span(definition.children).subspan(3)) {
+      const std::vector<Syntax>& targets = statement[0].children;
+      const std::vector<TenExpr> results = statement.children.size() == 3 ? stage(statement) : assignment(statement);
+      for (std::size_t i = 0; i < results.size(); ++i) define(targets[i], results[i]);
+    }
+    for (const Syntax& output : definition[2].children) {
+      if (!evaluator.tensors.contains(unquote(output[0]))) {
+        std::vector<std::string> names;
+        for (const TenExpr& tensor : named) names.push_back(tensor.name());
+        evaluator.fail(output, fmt::format("no statement defines the output {}", output[0].text),
+                       suggest(unquote(output[0]), names));
+      }
+      outputs.push_back(evaluator.find_tensor(output[0]));
+    }
+  }
+
+  std::vector<TenExpr> outputs;
+  std::vector<TenExpr> named;                 ///< What the statements define.
+  std::vector<const Syntax*> new_dimensions;  ///< Where the extent of a stage first mentions one.
+
+ private:
+  void define(const Syntax& name, const TenExpr& tensor) {
+    if (!evaluator_.tensors.emplace(unquote(name), tensor).second) {
+      evaluator_.fail(name, fmt::format("{} is already defined", name.text),
+                      "each tensor needs a name of its own, by which a schedule finds it");
+    }
+    taken_.insert(tensor.node().get());
+    named.push_back(tensor);
+  }
+
+  std::vector<TenExpr> stage(const Syntax& statement) {
+    std::vector<std::string> names;
+    for (const Syntax& target : statement[0].children) names.push_back(unquote(target));
+    std::vector<DimExpr> shape;
+    std::vector<const Syntax*> axes;
+    std::vector<std::string> axis_names;
+    for (const Syntax& binding : statement[1].children) {
+      if (binding.children.size() == 3)
+        evaluator_.fail(binding[1], "the axes of a stage start at 0",
+                        "give just the extent, and add the offset where the axis is used");
+      std::ranges::copy(evaluator_.declare_dimensions(binding[1]), std::back_inserter(new_dimensions));
+      shape.push_back(evaluator_.size(binding[1]));
+      axes.push_back(&binding[0]);
+      axis_names.push_back(unquote(binding[0]));
+    }
+    return evaluator_.blame(statement, [&] {
+      return compute_tuple(names, shape, axis_names, [&](const std::vector<Expr>& point) {
+        return evaluator_.scalars_with(axes, point, statement[2]);
+      });
+    });
+  }
+
+  std::vector<TenExpr> assignment(const Syntax& statement) {
+    const std::vector<Syntax>& targets = statement[0].children;
+    const Value value = evaluator_.value(statement[1]);
+    const auto* tuple = std::get_if<std::vector<Value>>(&value);
+    const std::span<const Value> parts = tuple ? std::span(*tuple) : std::span(&value, 1);
+    if (parts.size() != targets.size()) {
+      evaluator_.fail(statement, fmt::format("the left has {} {}, but the right gives {}", targets.size(),
+                                             targets.size() == 1 ? "name" : "names", parts.size()));
+    }
+    std::vector<TenExpr> results;
+    for (const Value& part : parts) {
+      const Syntax& target = targets[results.size()];
+      results.push_back(evaluator_.blame(target, [&] { return with_name(part, unquote(target), parts.size() == 1); }));
+    }
+    return results;
+  }
+
+  /// A tensor that nothing else may refer to takes the name itself. Any other gets a copy, which costs nothing once
+  /// it is scheduled automatically.
+  TenExpr with_name(const Value& value, const std::string& name, bool is_alone) const {
+    if (const auto* scalar = std::get_if<Expr>(&value)) return make_compute(name, {}, {*scalar});
+    if (!std::holds_alternative<TenExpr>(value)) throw Error(fmt::format("{} would be a tuple inside a tuple", name));
+    const auto& tensor = std::get<TenExpr>(value);
+    const bool is_fresh =
+        is_alone && tensor->types.size() == 1 && !tensor->as<Placeholder>() && !taken_.contains(tensor.node().get());
+    return is_fresh ? renamed(tensor, name) : compute(name, tensor.shape(), {}, tensor);
+  }
+
+  Evaluator& evaluator_;
+  std::unordered_set<const TensorNode*> taken_;
+};
+
+TenExpr declare_input(Evaluator& evaluator, const Syntax& parameter) {
+  const bool is_strided = parameter[1].kind == Kind::symbol;
+  const Syntax& type = parameter[is_strided ? 2 : 1];
+  const DType element = evaluator.type(type);
+  const Syntax& extents = parameter.children.back();
+  if (extents.kind != Kind::list)
+    evaluator.fail(type, "a parameter needs a shape",
+                   fmt::format("as in {0}[n, 256], or {0}[] for a scalar", type.text));
+  evaluator.declare_dimensions(extents);
+  std::vector<DimExpr> shape;
+  for (const Syntax& extent : extents.children) shape.push_back(evaluator.size(extent));
+  TenExpr input =
+      evaluator.blame(parameter, [&] { return placeholder(unquote(parameter[0]), element, shape, {is_strided}); });
+  if (!evaluator.tensors.emplace(input.name(), input).second)
+    evaluator.fail(parameter, fmt::format("there are two parameters named {}", parameter[0].text));
+  return input;
+}
+
+/// A dimension that only inner stages mention could be given by no argument, so it is most likely a slip.
+void check_new_dimensions(const Evaluator& evaluator, const Body& body) {
+  for (const Syntax* name : body.new_dimensions) {
+    const Var dimension = Var::dimension(unquote(*name));
+    const auto mentions_it = [&](const TenExpr& output) {
+      return std::ranges::any_of(output.shape(),
+                                 [&](const DimExpr& extent) { return mentions(extent.index(), dimension); });
+    };
+    if (std::ranges::any_of(body.outputs, mentions_it)) continue;
+    std::vector<std::string> known;
+    for (const auto& entry : evaluator.dimensions) known.push_back(entry.first);
+    std::ranges::sort(known);
+    evaluator.fail(
+        *name, fmt::format("unknown dimension `{}`: no parameter or output has it", dimension.name()),
+        suggest(dimension.name(), known, fmt::format("declare it among the parameters, as {}: dim", name->text)));
+  }
+}
+
+/// A size of the callee's in the caller's terms.
+Index translated(const Index& size, const std::unordered_map<Var, Index>& known) {
+  return substitute(
+      size, [&](const Atom& atom) { return atom.depth() == 0 ? std::optional(known.at(Var(atom))) : std::nullopt; });
+}
+
+/// Finds the callee's dimensions in terms of the caller's, from extents with one unknown that they are linear in.
+void match_dimensions(std::unordered_map<Var, Index>& known, std::span<const TenExpr> parameters,
+                      std::span<const TenExpr> arguments) {
+  for (bool progress = true; std::exchange(progress, false);) {
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      for (int axis = 0; axis < std::min(parameters[i].rank(), arguments[i].rank()); ++axis) {
+        const Index& extent = parameters[i].shape()[axis].index();
+        std::vector<Var> unknown = variables_of(extent);
+        std::erase_if(unknown, [&](const Var& var) { return known.contains(var); });
+        const std::int64_t scale = unknown.size() == 1 ? extent.scale_of(unknown[0]) : 0;
+        const Index rest = scale == 0 ? extent : extent - unknown[0] * Index(scale);
+        if (scale == 0 || mentions(rest, unknown[0])) continue;
+        known.emplace(unknown[0], (arguments[i].shape()[axis].index() - translated(rest, known)) / scale);
+        progress = true;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Function define_function(Evaluator& evaluator, const Syntax& definition) {
+  Graph graph{.name = unquote(definition[0])};
+  for (const Syntax& parameter : definition[1].children) {
+    std::vector<Var> mentioned;
+    if (declares_dimension(parameter)) {
+      evaluator.declare_dimensions(parameter[0]);
+      mentioned.push_back(Var::dimension(unquote(parameter[0])));
+    } else {
+      for (const DimExpr& extent : graph.inputs.emplace_back(declare_input(evaluator, parameter)).shape()) {
+        std::ranges::copy(variables_of(extent.index()), std::back_inserter(mentioned));
+      }
+    }
+    for (const Var& var : mentioned) {
+      if (std::ranges::count(graph.dimensions, var) == 0) graph.dimensions.push_back(var);
+    }
+  }
+  const Body body(evaluator, definition);
+  check_new_dimensions(evaluator, body);
+  graph.outputs = body.outputs;
+  Function function = evaluator.blame(definition[0], [&] { return complete(std::move(graph), body.named); });
+  for (std::size_t i = 0; i < body.outputs.size(); ++i) {
+    const Syntax& output = definition[2][i];
+    if (output.children.size() == 1) continue;
+    function = evaluator.blame(
+        output, [&] { return function.overwriting(function.outputs()[i], evaluator.find_tensor(output[1])); });
+  }
+  return function;
+}
+
+std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& definition, const Function& function,
+                                       Evaluator& caller, const Syntax& call) {
+  const std::vector<TenExpr>& parameters = function.inputs();
+  const std::vector<Var>& dimensions = function.graph().dimensions;
+  std::unordered_map<Var, Index> known;
+  std::vector<TenExpr> arguments;
+  std::vector<const Syntax*> places;
+  for (const Syntax& argument : call[1].children) {
+    if (argument.kind == Kind::option) {
+      const auto dimension = std::ranges::find(dimensions, unquote(argument[0]), &Var::name);
+      if (dimension == dimensions.end())
+        caller.fail(argument, fmt::format("{} has no dimension {}", function.name(), argument[0].text),
+                    "tensors are passed by position");
+      known[*dimension] = caller.size(argument[1]).index();
+      continue;
+    }
+    // A literal takes the parameter's type.
+    const Value value = caller.value(argument);
+    const DType wanted = arguments.size() < parameters.size() ? parameters[arguments.size()].dtype() : f32;
+    if (std::holds_alternative<std::vector<Value>>(value))
+      caller.fail(argument, "expected a tensor, but found a tuple", "take it apart first: p, q = ...");
+    const auto* scalar = std::get_if<Expr>(&value);
+    arguments.push_back(
+        scalar ? caller.blame(argument, [&] { return make_compute("scalar", {}, {settle(*scalar, wanted)}); })
+               : std::get<TenExpr>(value));
+    places.push_back(&argument);
+  }
+  if (arguments.size() != parameters.size()) {
+    caller.fail(call, fmt::format("{} takes {} {}, but is given {}", function.name(), parameters.size(),
+                                  parameters.size() == 1 ? "tensor" : "tensors", arguments.size()));
+  }
+
+  caller.blame(call, [&] { match_dimensions(known, parameters, arguments); });
+  for (const Var& dimension : dimensions) {
+    if (!known.contains(dimension)) {
+      caller.fail(call, fmt::format("the arguments do not fix dimension {} of {}", dimension.name(), function.name()),
+                  fmt::format("give it by name, as {}=8", quote_name(dimension.name())));
+    }
+    evaluator.dimensions.emplace(dimension.name(), DimExpr(known.at(dimension)));
+  }
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    std::vector<DimExpr> shape;
+    for (const DimExpr& extent : parameters[i].shape())
+      shape.emplace_back(caller.blame(call, [&] { return translated(extent.index(), known); }));
+    if (arguments[i].dtype() != parameters[i].dtype() || arguments[i].shape() != shape) {
+      caller.fail(*places[i], fmt::format("{} takes {}, which here is {}{}, but is given {}", function.name(),
+                                          describe(parameters[i]), name_of(parameters[i].dtype()),
+                                          to_string(ShapeExpr(shape)), describe(arguments[i])));
+    }
+    evaluator.tensors.emplace(parameters[i].name(), arguments[i]);
+  }
+  return Body(evaluator, definition).outputs;
+}
+
+}  // namespace tenloom::text

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include <tenloom/edsl/function.hpp>
+
+#include "edsl/text/evaluator.hpp"
+
+namespace tenloom::text {
+
+/// The function that a `def` stands for. `evaluator` is new, and is left with the definition's names.
+Function define_function(Evaluator& evaluator, const Syntax& definition);
+
+/// The outputs of a `def` whose body is run again, by the new `evaluator`, on the arguments of a `call` in `caller`.
+std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& definition, const Function& function,
+                                       Evaluator& caller, const Syntax& call);
+
+}  // namespace tenloom::text

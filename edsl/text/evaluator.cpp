@@ -1,0 +1,346 @@
+#include "edsl/text/evaluator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "edsl/literal.hpp"
+#include "edsl/text/operators.hpp"
+
+namespace tenloom::text {
+namespace {
+
+using Kind = Syntax::Kind;
+
+/// The decimal `text`, rounded once. Past the type's range that is infinity, or 0.
+template <class T>
+T round_decimal(std::string_view text) {
+  T value = 0;
+  if (std::from_chars(text.begin(), text.end(), value).ec == std::errc()) return value;
+  long double wide = 0;
+  if (std::from_chars(text.begin(), text.end(), wide).ec == std::errc()) return static_cast<T>(wide);
+  return text.find('-') == std::string_view::npos ? std::numeric_limits<T>::infinity() : 0;
+}
+
+/// An operator with two operands. `>` and `>=` are `<` and `<=` the other way round.
+struct Infix {
+  const Syntax* symbol;
+  Op op;
+  bool is_swapped;
+};
+
+Op op_with_symbol(std::string_view symbol, int arity) {
+  auto op = Op::add;
+  while (info(op).symbol != symbol || info(op).arity != arity) op = static_cast<Op>(static_cast<int>(op) + 1);
+  return op;
+}
+
+Infix infix_of(const Syntax& symbol) {
+  if (symbol.text == ">" || symbol.text == ">=") return {&symbol, symbol.text == ">" ? Op::less : Op::less_equal, true};
+  return {&symbol, op_with_symbol(symbol.text, 2), false};
+}
+
+std::optional<Expr> named_constant(const std::string& name) {
+  if (name == "inf" || name == "nan") return name == "inf" ? HUGE_VAL : std::nan("");
+  if (name == "true" || name == "false") return name == "true";
+  return std::nullopt;
+}
+
+}  // namespace
+
+class Evaluator::Scope {
+ public:
+  Scope(Evaluator& evaluator, bool wants_scalars)
+      : evaluator_(evaluator), wanted_scalars_(std::exchange(evaluator.wants_scalars_, wants_scalars)) {}
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope() {
+    evaluator_.wants_scalars_ = wanted_scalars_;
+    for (std::vector<Value>* meanings : bound_) meanings->pop_back();
+  }
+
+  void bind(const Syntax& name, Value value) {
+    if (name.kind != Kind::name) evaluator_.fail(name, "expected a name");
+    bound_.push_back(&evaluator_.locals_[unquote(name)]);
+    bound_.back()->push_back(std::move(value));
+  }
+
+ private:
+  Evaluator& evaluator_;
+  bool wanted_scalars_;
+  std::vector<std::vector<Value>*> bound_;
+};
+
+void Evaluator::fail(const Syntax& syntax, const std::string& message, const std::string& help) const {
+  place_of(source_, syntax).fail(message, help);
+}
+
+// ---- Values of a given kind ----
+
+Value Evaluator::value(const Syntax& syntax) {
+  switch (syntax.kind) {
+    case Kind::number: return number(syntax);
+    case Kind::name: return name(syntax);
+    case Kind::chain: return chain(syntax);
+    case Kind::prefixed: return prefixed(syntax);
+    case Kind::applied: return syntax[1].kind == Kind::list ? read(syntax) : call(syntax);
+    case Kind::list: {
+      std::vector<Value> items;
+      for (const Syntax& item : syntax.children) items.push_back(value(item));
+      return items;
+    }
+    case Kind::binding: fail(syntax, "an axis can stand only first in a reduction, or after a stage's name");
+    case Kind::option: fail(syntax, fmt::format("there is no option {} here", syntax[0].text));
+    default:
+      fail(syntax, fmt::format("expected a value, but found {}", syntax.kind == Kind::string ? "a string" : "a map"));
+  }
+}
+
+Expr Evaluator::scalar(const Syntax& syntax) {
+  const Scope scope(*this, true);
+  Value result = value(syntax);
+  if (!std::holds_alternative<Expr>(result))
+    fail(syntax, "expected a scalar, but found a tuple", "name it with let, and take one part as t[0]");
+  return std::get<Expr>(std::move(result));
+}
+
+std::vector<Expr> Evaluator::scalars(const Syntax& syntax) {
+  const Scope scope(*this, true);
+  const Value result = value(syntax);
+  const auto* tuple = std::get_if<std::vector<Value>>(&result);
+  std::vector<Expr> parts;
+  for (const Value& part : tuple ? std::span(*tuple) : std::span(&result, 1)) {
+    if (!std::holds_alternative<Expr>(part)) fail(syntax, "expected scalars, but found a tuple inside a tuple");
+    parts.push_back(std::get<Expr>(part));
+  }
+  return parts;
+}
+
+TenExpr Evaluator::tensor(const Syntax& syntax) {
+  const Scope scope(*this, false);
+  const Value result = value(syntax);
+  if (const auto* found = std::get_if<TenExpr>(&result)) return *found;
+  if (!std::holds_alternative<Expr>(result))
+    fail(syntax, "expected a tensor, but found a tuple", "take it apart first: p, q = ...");
+  return blame(syntax, [&] { return make_compute("scalar", {}, {std::get<Expr>(result)}); });
+}
+
+DimExpr Evaluator::size(const Syntax& syntax) {
+  const Expr given = scalar(syntax);
+  const Expr result = is_integer(given.dtype()) ? blame(syntax, [&] { return settle(given); }) : given;
+  if (!result->index || result->index->varies()) {
+    fail(syntax, "expected a size",
+         "a size is made of whole numbers and dimensions, with + - * / % min and max, and is below 2^61");
+  }
+  return DimExpr(*result->index);
+}
+
+std::int64_t Evaluator::integer(const Syntax& syntax) {
+  const std::optional<std::int64_t> constant = size(syntax).as_constant();
+  if (!constant) fail(syntax, "expected a constant, but this depends on a dimension");
+  return *constant;
+}
+
+DType Evaluator::type(const Syntax& syntax) const {
+  if (const std::optional<DType> found = dtype_named(syntax.text)) return *found;
+  fail(syntax, fmt::format("unknown type `{}`", syntax.text.substr(0, 40)),
+       "the types are bool, i8 to i64, u8 to u64, f32 and f64");
+}
+
+std::vector<Expr> Evaluator::scalars_with(std::span<const Syntax* const> names, std::span<const Expr> values,
+                                          const Syntax& body) {
+  Scope scope(*this, true);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto is_same = [&](const Syntax* other) { return other->text == names[i]->text; };
+    if (std::ranges::any_of(names.first(i), is_same))
+      fail(*names[i], fmt::format("{} is listed twice", names[i]->text));
+    scope.bind(*names[i], values[i]);
+  }
+  return scalars(body);
+}
+
+std::vector<Expr> Evaluator::apply_map(const Syntax& map, std::span<const Expr> values) {
+  if (map.kind != Kind::map) fail(map, "expected a map", "a map is written [a, b] -> [a + b]");
+  if (map[0].children.size() != values.size()) {
+    fail(map, fmt::format("this map needs {} names, but has {}", values.size(), map[0].children.size()));
+  }
+  std::vector<const Syntax*> names;
+  for (const Syntax& parameter : map[0].children) names.push_back(&parameter);
+  return scalars_with(names, values, map[1]);
+}
+
+// ---- Names ----
+
+const Value* Evaluator::find_local(const std::string& name) const {
+  const auto found = locals_.find(name);
+  return found == locals_.end() || found->second.empty() ? nullptr : &found->second.back();
+}
+
+void Evaluator::fail_unknown(const Syntax& name) const {
+  std::vector<std::string> known = {"inf", "nan", "true", "false"};
+  for (const auto& entry : tensors) known.push_back(entry.first);
+  for (const auto& entry : dimensions) known.push_back(entry.first);
+  for (const auto& [local, meanings] : locals_) {
+    if (!meanings.empty()) known.push_back(local);
+  }
+  std::ranges::sort(known);
+  fail(name, fmt::format("unknown name `{}`", unquote(name)),
+       suggest(unquote(name), known, "a name must be a parameter, an axis, or defined by an earlier statement"));
+}
+
+const TenExpr& Evaluator::find_tensor(const Syntax& name) const {
+  const std::string word = unquote(name);
+  if (const auto found = tensors.find(word); found != tensors.end()) return found->second;
+  if (find_local(word) || dimensions.contains(word)) fail(name, fmt::format("{} is a scalar, not a tensor", name.text));
+  fail_unknown(name);
+}
+
+Value Evaluator::name(const Syntax& syntax) const {
+  const std::string word = unquote(syntax);
+  if (const Value* local = find_local(word)) return *local;
+  const auto tensor = tensors.find(word);
+  if (tensor != tensors.end() && !wants_scalars_) return tensor->second;
+  if (const auto dimension = dimensions.find(word); dimension != dimensions.end()) return dimension->second;
+  if (tensor != tensors.end()) {
+    fail(syntax, fmt::format("expected a scalar, but {} is a tensor", describe(tensor->second)),
+         fmt::format("read one element, as {}[{}]", syntax.text, tensor->second.rank() == 0 ? "" : "..."));
+  }
+  if (const std::optional<Expr> constant = named_constant(word)) return *constant;
+  fail_unknown(syntax);
+}
+
+std::vector<const Syntax*> Evaluator::declare_dimensions(const Syntax& size) {
+  if (size.kind == Kind::name) {
+    const std::string word = unquote(size);
+    if (dimensions.contains(word)) return {};
+    dimensions.emplace(word, blame(size, [&] { return dim(word); }));
+    return {&size};
+  }
+  std::vector<const Syntax*> found;
+  // Only min and max take sizes; any other call, such as extent(a, 0), names tensors.
+  const bool is_opaque = size.kind == Kind::applied && size[0].text != "min" && size[0].text != "max";
+  for (const Syntax& part :
+       is_opaque ? std::span<const Syntax>() : std::span(size.children).subspan(size.kind == Kind::applied ? 1 : 0)) {
+    std::ranges::copy(declare_dimensions(part), std::back_inserter(found));
+  }
+  return found;
+}
+
+// ---- Operations ----
+
+Value Evaluator::number(const Syntax& syntax) const {
+  const std::string_view text = syntax.text;
+  const bool is_hex = text.starts_with("0x");
+  if (!is_hex && text.find_first_of(".eE") != std::string_view::npos)
+    return real_literal(round_decimal<double>(text), round_decimal<float>(text));
+  std::uint64_t whole = 0;
+  if (std::from_chars(text.begin() + (is_hex ? 2 : 0), text.end(), whole, is_hex ? 16 : 10).ec != std::errc()) {
+    fail(syntax, "this whole number does not fit 64 bits", "write a float with a point or an exponent");
+  }
+  return whole_literal(whole);
+}
+
+Value Evaluator::read(const Syntax& syntax) {
+  const std::vector<Syntax>& indices = syntax[1].children;
+  const Value* local = find_local(unquote(syntax[0]));
+  if (const auto* tuple = local ? std::get_if<std::vector<Value>>(local) : nullptr) {
+    const std::vector<Value> parts = *tuple;
+    const std::int64_t position = indices.size() == 1 ? integer(indices[0]) : -1;
+    if (position < 0 || position >= std::ssize(parts))
+      fail(syntax, fmt::format("{} is a tuple of {}, and takes one constant index", syntax[0].text, parts.size()));
+    return parts[position];
+  }
+  const TenExpr& source = find_tensor(syntax[0]);
+  std::vector<Expr> values;
+  for (const Syntax& index : indices) values.push_back(scalar(index));
+  return blame(syntax, [&] { return source(values); });
+}
+
+Value Evaluator::operate(const Syntax& where, Op op, std::span<const Value> operands, std::optional<DType> type) const {
+  return blame(where, [&] { return apply_to_values(op, operands, type); });
+}
+
+/// Applies precedence with two stacks, so a chain of any length needs no recursion.
+Value Evaluator::chain(const Syntax& syntax) {
+  std::vector<Value> operands = {value(syntax[0])};
+  std::vector<Infix> waiting;
+  const auto finish_down_to = [&](int precedence) {
+    for (; !waiting.empty() && info(waiting.back().op).precedence >= precedence; waiting.pop_back()) {
+      const std::span pair = std::span(operands).last(2);
+      if (waiting.back().is_swapped) std::swap(pair[0], pair[1]);
+      pair[0] = operate(*waiting.back().symbol, waiting.back().op, pair);
+      operands.pop_back();
+    }
+  };
+  for (std::size_t next = 1; next < syntax.children.size(); next += 2) {
+    const Infix infix = infix_of(syntax[next]);
+    finish_down_to(info(infix.op).precedence);
+    waiting.push_back(infix);
+    operands.push_back(value(syntax[next + 1]));
+  }
+  finish_down_to(0);
+  return std::move(operands[0]);
+}
+
+Value Evaluator::prefixed(const Syntax& syntax) {
+  Value result = value(syntax.children.back());
+  for (auto symbol = syntax.children.rbegin() + 1; symbol != syntax.children.rend(); ++symbol) {
+    if (symbol->text != "+") result = operate(*symbol, op_with_symbol(symbol->text, 1), {&result, 1});
+  }
+  return result;
+}
+
+// ---- Calls ----
+
+Value Evaluator::call(const Syntax& syntax) {
+  const std::string callee = unquote(syntax[0]);
+  const std::vector<Syntax>& arguments = syntax[1].children;
+  const auto refuse_tensor = [&] {
+    fail(syntax, fmt::format("expected a scalar, but {} gives a tensor", callee),
+         "give it a statement of its own, and read that");
+  };
+  if (surroundings_.has_function(callee, position_)) {
+    if (wants_scalars_) refuse_tensor();
+    const std::vector<TenExpr> outputs = surroundings_.call_function(*this, syntax);
+    return outputs.size() == 1 ? Value(outputs[0]) : std::vector<Value>(outputs.begin(), outputs.end());
+  }
+  if (callee == "let") return let(syntax);
+  if (!arguments.empty() && arguments[0].kind == Kind::binding) return reduction(syntax);
+
+  Value result = call_operator(*this, syntax);
+  if (wants_scalars_ && std::holds_alternative<TenExpr>(result)) refuse_tensor();
+  return result;
+}
+
+Value Evaluator::let(const Syntax& syntax) {
+  const std::vector<Syntax>& arguments = syntax[1].children;
+  Scope scope(*this, true);
+  for (const Syntax& argument : arguments) {
+    if (&argument == &arguments.back() && argument.kind != Kind::option) return value(argument);
+    if (argument.kind != Kind::option) break;
+    scope.bind(argument[0], value(argument[1]));
+  }
+  fail(syntax, "let takes named values and then one result", "as in let(t = a[i] + 1, t * t)");
+}
+
+Value Evaluator::reduction(const Syntax& syntax) {
+  std::span<const Syntax> rest = syntax[1].children;
+  std::vector<Axis> axes;
+  Scope scope(*this, true);
+  for (; !rest.empty() && rest[0].kind == Kind::binding; rest = rest.subspan(1)) {
+    const Syntax& binding = rest[0];
+    const std::string axis = unquote(binding[0]);
+    if (std::ranges::count(axes, axis, &Axis::name) > 0) fail(binding, fmt::format("{} is listed twice", axis));
+    if (std::ssize(axes) == max_rank) fail(binding, fmt::format("a reduction has at most {} axes", max_rank));
+    const DimExpr begin = binding.children.size() == 3 ? size(binding[1]) : 0;
+    const DimExpr end = size(binding.children.back());
+    axes.push_back(blame(binding, [&] { return reduce_axis(axis, begin, end); }));
+    scope.bind(binding[0], Expr(axes.back()));
+  }
+  return call_reduction(*this, syntax, axes, rest);
+}
+
+}  // namespace tenloom::text

@@ -1,0 +1,108 @@
+#include "edsl/text/print.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "edsl/text/print_expression.hpp"
+#include "edsl/text/syntax.hpp"
+
+namespace tenloom::text {
+namespace {
+
+std::string print_header(const Graph& graph) {
+  const AxisNames names(graph, {});
+  std::vector<std::string> parameters;
+  std::vector<Var> rest = graph.dimensions;
+  const auto cross_off = [](std::vector<Var>& dimensions, const TenExpr& tensor) {
+    for (const DimExpr& extent : tensor.shape())
+      std::erase_if(dimensions, [&](const Var& var) { return mentions(extent.index(), var); });
+  };
+  for (const TenExpr& input : graph.inputs) {
+    std::vector<std::string> extents;
+    for (const DimExpr& extent : input.shape()) extents.push_back(names.spell(extent.index()));
+    parameters.push_back(fmt::format("{}: {}{}[{}]", quote_name(graph.name_of(input)),
+                                     input->as<Placeholder>()->strided ? "strided " : "", name_of(input.dtype()),
+                                     fmt::join(extents, ", ")));
+    cross_off(rest, input);
+  }
+  for (const Var& dimension : rest) parameters.push_back(quote_name(dimension.name()) + ": dim");
+
+  std::vector<std::string> outputs;
+  for (const TenExpr& output : graph.outputs) {
+    const auto input = graph.overwrites.find(static_cast<int>(outputs.size()));
+    outputs.push_back(quote_name(graph.name_of(output)));
+    if (input != graph.overwrites.end())
+      outputs.back() += " overwrites " + quote_name(graph.name_of(graph.inputs[input->second]));
+  }
+  return fmt::format("def {}({}) -> {} {{\n", quote_name(graph.name), fmt::join(parameters, ", "),
+                     fmt::join(outputs, ", "));
+}
+
+std::string print_values(const Array& array, const Graph& graph) {
+  std::vector<std::string> values;
+  visit_dtype(array.dtype(), [&]<class T>(T) {
+    // A bool from outside may be any byte.
+    using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+    for (const Stored value : std::span(static_cast<const Stored*>(array.data()), array.size()))
+      values.push_back(print_literal(Scalar::of(array.dtype(), value), graph));
+  });
+  return fmt::format("{}, [{}], [{}]", name_of(array.dtype()), fmt::join(array.shape(), ", "), fmt::join(values, ", "));
+}
+
+std::string print_statement(const TenExpr& tensor, const Graph& graph, const ConstantFile& file_of) {
+  std::vector<std::string> targets;
+  for (const std::string& name : graph.names.at(tensor.node().get())) targets.push_back(quote_name(name));
+  if (const auto* array = tensor->as<Array>()) {
+    const std::optional<std::string> file = file_of(graph.name_of(tensor), *array);
+    return fmt::format("  {} = constant({})\n", targets[0], file ? quote_string(*file) : print_values(*array, graph));
+  }
+  const Compute& compute = *tensor->as<Compute>();
+  AxisNames names(graph, named_axes(compute));
+  std::vector<std::string> axes;
+  for (const Axis& axis : compute.axes)
+    axes.push_back(fmt::format("{}: {}", quote_name(names(axis)), names.spell(axis->range.end)));
+  return fmt::format("  {}[{}] = {}\n", fmt::join(targets, ", "), fmt::join(axes, ", "),
+                     print_expressions(compute.bodies, graph, names));
+}
+
+std::string print_argument(const Step::Argument& argument, const Graph& graph) {
+  if (const auto* name = std::get_if<Name>(&argument.value)) return quote_name(name->text);
+  if (const auto* number = std::get_if<std::int64_t>(&argument.value)) return fmt::to_string(*number);
+  const auto& [axes, results] = std::get<IndexMap>(argument.value);
+  AxisNames names(graph, axes);
+  std::vector<std::string> from;
+  std::vector<std::string> to;
+  for (const Axis& axis : axes) from.push_back(quote_name(names(axis)));
+  for (const Expr& result : results) to.push_back(names.spell(*settle(result)->index));
+  return fmt::format("[{}] -> [{}]", fmt::join(from, ", "), fmt::join(to, ", "));
+}
+
+std::string print_step(const Step& step, const Graph& graph) {
+  std::vector<std::string> arguments;
+  std::vector<std::string> results;
+  for (const Step::Argument& argument : step.arguments) arguments.push_back(print_argument(argument, graph));
+  for (const Name& result : step.results) results.push_back(quote_name(result.text));
+  return fmt::format("  {}.{}({}){}{}\n", quote_name(step.stage.text), step.primitive.text, fmt::join(arguments, ", "),
+                     results.empty() ? "" : " -> ", fmt::join(results, ", "));
+}
+
+}  // namespace
+
+std::string print(std::span<const Entry> entries, const ConstantFile& file_of) {
+  std::string text;
+  for (const auto& [function, steps] : entries) {
+    const Graph& graph = function.graph();
+    text += (text.empty() ? "" : "\n") + print_header(graph);
+    for (const TenExpr& tensor : std::span(graph.tensors).subspan(graph.inputs.size()))
+      text += print_statement(tensor, graph, file_of);
+    text += "}\n";
+    if (!steps) continue;
+    text += fmt::format("\nschedule {} {{\n", quote_name(graph.name));
+    for (const Step& step : *steps) text += print_step(step, graph);
+    text += "}\n";
+  }
+  return text;
+}
+
+}  // namespace tenloom::text

@@ -1,0 +1,159 @@
+#include "edsl/text/read.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include <tenloom/runtime/npy.hpp>
+
+#include "edsl/text/definition.hpp"
+
+namespace tenloom::text {
+namespace {
+
+using Kind = Syntax::Kind;
+
+/// A call is replaced by its callee's statements, so a short text could stand for a vast program.
+constexpr double most_expanded_bytes = 2.0 * largest_text;
+constexpr double most_expanded_statements = 500'000;
+constexpr int deepest_calls = 32;
+
+class Reader final : public Surroundings {
+ public:
+  Reader(std::string_view text, const std::filesystem::path& path)
+      : source_(make_source(path.string(), text)), folder_(path.parent_path()) {}
+
+  Document run() && {
+    const Syntax file = parse_syntax(source_);
+    check_expansion(file);
+    for (const Syntax& part : file.children) {
+      if (part.kind == Kind::definition)
+        add_definition(part);
+      else
+        add_schedule(part);
+    }
+    for (const auto& [path, array] : arrays_) document_.constant_files.push_back(path);
+    return std::move(document_);
+  }
+
+  std::vector<std::string> functions() const override {
+    std::vector<std::string> names;
+    for (const Entry& entry : document_.entries) names.push_back(entry.function.name());
+    return names;
+  }
+
+  bool has_function(const std::string& name, std::size_t before) const override {
+    return find(name) && find(name)->position < before;
+  }
+
+  std::vector<TenExpr> call_function(Evaluator& caller, const Syntax& call) override {
+    const Defined& callee = *find(unquote(call[0]));
+    Evaluator evaluator(source_, *this, callee.position);
+    return inline_definition(evaluator, *callee.syntax, document_.entries[callee.position].function, caller, call);
+  }
+
+  Array load_array(const std::string& path) override {
+    const std::filesystem::path file = folder_ / path;
+    const auto found = arrays_.find(file);
+    return found != arrays_.end() ? found->second : arrays_.emplace(file, load_npy(file)).first->second;
+  }
+
+ private:
+  struct Defined {
+    const Syntax* syntax;
+    std::size_t position;
+  };
+
+  /// How much a piece of text stands for once its calls are replaced.
+  struct Expansion {
+    double bytes = 0;
+    double statements = 0;
+    int calls_deep = 0;
+  };
+
+  const Defined* find(const std::string& name) const {
+    const auto found = defined_.find(name);
+    return found == defined_.end() ? nullptr : &found->second;
+  }
+
+  static void add_calls(const Syntax& syntax, const std::unordered_map<std::string, Expansion>& callees,
+                        Expansion& total) {
+    for (const Syntax& child : syntax.children) add_calls(child, callees, total);
+    const auto callee = syntax.kind == Kind::applied && syntax[1].kind == Kind::group ? callees.find(unquote(syntax[0]))
+                                                                                      : callees.end();
+    if (callee == callees.end()) return;
+    total = {total.bytes + callee->second.bytes, total.statements + callee->second.statements,
+             std::max(total.calls_deep, callee->second.calls_deep + 1)};
+  }
+
+  void check_expansion(const Syntax& file) const {
+    std::unordered_map<std::string, Expansion> callees;
+    Expansion all;
+    for (const Syntax& part : file.children) {
+      if (part.kind != Kind::definition) continue;
+      Expansion own{static_cast<double>(part.text.size()), static_cast<double>(part.children.size() - 3)};
+      add_calls(part, callees, own);
+      all = {all.bytes + own.bytes, all.statements + own.statements};
+      const Place place = place_of(source_, part[0]);
+      if (own.calls_deep > deepest_calls) place.fail(fmt::format("calls nest more than {} deep", deepest_calls));
+      if (all.statements > most_expanded_statements || all.bytes > most_expanded_bytes) {
+        place.fail(fmt::format("with its calls written out, the text would pass the limit of {} statements or {} bytes",
+                               most_expanded_statements, most_expanded_bytes));
+      }
+      callees[unquote(part[0])] = own;
+    }
+  }
+
+  void add_definition(const Syntax& definition) {
+    Evaluator evaluator(source_, *this, document_.entries.size());
+    const std::string name = unquote(definition[0]);
+    if (find(name)) evaluator.fail(definition[0], fmt::format("{} is already defined", name));
+    document_.entries.push_back({define_function(evaluator, definition)});
+    defined_[name] = {&definition, document_.entries.size() - 1};
+  }
+
+  void add_schedule(const Syntax& schedule) {
+    Evaluator evaluator(source_, *this, document_.entries.size());
+    const std::string name = unquote(schedule[0]);
+    if (!find(name))
+      evaluator.fail(schedule[0], fmt::format("unknown function `{}`", name),
+                     suggest(name, functions(), "a schedule comes after its def"));
+    auto& [function, steps] = document_.entries[find(name)->position];
+    if (steps) evaluator.fail(schedule[0], fmt::format("{} already has a schedule", name));
+    for (const std::string& dimension : function.dimensions()) evaluator.dimensions.emplace(dimension, dim(dimension));
+    steps.emplace();
+    for (const Syntax& step : std::span(schedule.children).subspan(1)) {
+      steps->push_back({name_of(step[0]), name_of(step[1])});
+      for (const Syntax& argument : step[2].children)
+        steps->back().arguments.push_back(read_argument(evaluator, argument));
+      for (const Syntax& result : step.children.size() == 4 ? std::span(step[3].children) : std::span<const Syntax>())
+        steps->back().results.push_back(name_of(result));
+    }
+  }
+
+  Name name_of(const Syntax& name) const { return {unquote(name), place_of(source_, name)}; }
+
+  Step::Argument read_argument(Evaluator& evaluator, const Syntax& argument) const {
+    const Place place = place_of(source_, argument);
+    if (argument.kind == Kind::name) return {name_of(argument), place};
+    if (argument.kind != Kind::map) return {evaluator.integer(argument), place};
+    IndexMap map;
+    for (const Syntax& name : argument[0].children)
+      map.axes.push_back(make_axis(std::string(name.text), {0, Var::dimension("extent")}, false));
+    map.results = evaluator.apply_map(argument, std::vector<Expr>(map.axes.begin(), map.axes.end()));
+    return {std::move(map), place};
+  }
+
+  std::shared_ptr<const Source> source_;
+  std::filesystem::path folder_;
+  Document document_;
+  std::unordered_map<std::string, Defined> defined_;
+  std::map<std::filesystem::path, Array> arrays_;
+};
+
+}  // namespace
+
+Document read(std::string_view text, const std::filesystem::path& path) { return Reader(text, path).run(); }
+
+}  // namespace tenloom::text

@@ -1,0 +1,73 @@
+#include "edsl/text/syntax.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace tenloom::text {
+namespace {
+
+bool is_word_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+std::string quoted(std::string_view text, char quote) {
+  std::string result(1, quote);
+  for (const char c : text) {
+    if (c == quote || c == '\\') result += '\\';
+    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F')
+      result += fmt::format("\\x{:02x}", c);
+    else
+      result += c;
+  }
+  return result + quote;
+}
+
+}  // namespace
+
+std::shared_ptr<const Source> make_source(std::string path, std::string_view text) {
+  if (text.size() > largest_text) {
+    throw Error(fmt::format("{} is larger than the limit of {} bytes", path, largest_text),
+                "keep large constants in .npy files");
+  }
+  if (text.substr(0, 4).find('\0') != std::string_view::npos) {
+    throw Error(fmt::format("{} is not UTF-8 text: it may be UTF-16, or not text at all", path), "save it as UTF-8");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  Source source{std::move(path), std::string(text)};
+  for (std::size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
+    if (text.substr(at, 2) != "\r\n") source.text[at] = '\n';
+  }
+  return std::make_shared<const Source>(std::move(source));
+}
+
+Place place_of(const std::shared_ptr<const Source>& source, const Syntax& syntax) {
+  return {source, static_cast<std::size_t>(syntax.text.data() - source->text.data())};
+}
+
+std::string unquote(const Syntax& syntax) {
+  if (is_word_character(syntax.text[0])) return std::string(syntax.text);
+  std::string result;
+  for (std::size_t at = 1; at + 1 < syntax.text.size(); ++at) {
+    if (syntax.text[at] == '\\' && syntax.text[++at] == 'x') {
+      unsigned char byte = 0;
+      std::from_chars(&syntax.text[at + 1], &syntax.text[at + 3], byte, 16);
+      result += static_cast<char>(byte);
+      at += 2;
+    } else {
+      result += syntax.text[at];
+    }
+  }
+  return result;
+}
+
+std::string quote_name(std::string_view name) {
+  const bool is_word =
+      !name.empty() && std::ranges::all_of(name, is_word_character) && (name[0] < '0' || name[0] > '9');
+  return is_word ? std::string(name) : quoted(name, '`');
+}
+
+std::string quote_string(std::string_view text) { return quoted(text, '"'); }
+
+}  // namespace tenloom::text
