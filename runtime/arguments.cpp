@@ -57,6 +57,15 @@ std::int64_t checked_extent(const Signature& signature, const Parameter& paramet
                                      when_dimensions(signature, dimensions)));
 }
 
+/// Whether a strided parameter can take an array that is not empty.
+bool has_forward_rows(const Array& array) {
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    const std::int64_t stride = array.strides()[axis];
+    if (array.shape()[axis] > 1 && (axis == array.rank() - 1 ? stride != 1 : stride < 0)) return false;
+  }
+  return true;
+}
+
 /// Matches one call's arguments with a signature. Tensors are numbered as in a Clue.
 class Binder {
  public:
@@ -82,6 +91,9 @@ class Binder {
     for (std::size_t tensor = 0; tensor < inputs_; ++tensor) check_extents(tensor);
     check_requirements(signature_, dimensions_);
     for (std::size_t tensor = inputs_; tensor < tensors_; ++tensor) check_extents(tensor);
+    for (std::size_t tensor = 0; tensor < tensors_; ++tensor) {
+      if (!array(tensor).is_contiguous()) check_strided(tensor);
+    }
   }
 
  private:
@@ -96,9 +108,14 @@ class Binder {
     return tensor < inputs_ ? arguments_.inputs[tensor] : (*arguments_.outputs)[tensor - inputs_];
   }
 
+  /// "input a".
+  std::string title(std::size_t tensor) const {
+    return fmt::format("{} {}", tensor < inputs_ ? "input" : "output", parameter(tensor).name);
+  }
+
   /// "input a is f32[3, 4] where f32[n, 256] is wanted".
   std::string mismatch(std::size_t tensor) const {
-    return fmt::format("{} {} is {} where {} is wanted", tensor < inputs_ ? "input" : "output", parameter(tensor).name,
+    return fmt::format("{} is {} where {} is wanted", title(tensor),
                        describe(array(tensor).dtype(), array(tensor).shape()), declaration_of(parameter(tensor)));
   }
 
@@ -212,6 +229,22 @@ class Binder {
     refuse_call(signature_,
                 fmt::format("{}: axis {} has extent {}, but must have {}{}", mismatch(tensor), axis, actual, expected,
                             size.tokens.size() > 1 ? when_dimensions(signature_, dimensions_) : ""));
+  }
+
+  void check_strided(std::size_t tensor) const {
+    const Parameter& wanted = parameter(tensor);
+    const Array& given = array(tensor);
+    if (wanted.strided && has_forward_rows(given)) return;
+    std::string help = "pass a contiguous array, such as clone() gives";
+    if (has_forward_rows(given)) {
+      help += tensor < inputs_ ? fmt::format(", or declare {} strided", wanted.name)
+                               : fmt::format(", or let {} overwrite a strided input", wanted.name);
+    }
+    refuse_call(
+        signature_,
+        fmt::format("{} is {}, but {}", title(tensor), describe(given.dtype(), given.shape(), given.strides()),
+                    wanted.strided ? "its last axis must be contiguous and no stride negative" : "must be contiguous"),
+        help);
   }
 
   const Signature& signature_;

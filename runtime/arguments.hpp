@@ -21,8 +21,8 @@ struct Arguments {
   std::span<const DimensionValue> dimensions;
 };
 
-/// Sets `dimensions` to the values of the signature's named dimensions, and throws unless the arguments' number, types
-/// and shapes and the signature's requirements all fit them. `clues` are the signature's. Allocates nothing.
+/// Sets `dimensions` to the values of the signature's named dimensions, and throws unless the arguments' number, types,
+/// shapes and strides and the signature's requirements all fit them. `clues` are the signature's. Allocates nothing.
 void bind_arguments(const Signature& signature, std::span<const Clue> clues, const Arguments& arguments,
                     std::span<std::int64_t> dimensions);
 

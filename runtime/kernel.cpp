@@ -14,6 +14,7 @@
 #include "runtime/embedded/pool.hpp"
 #include "runtime/embedded/scratch.hpp"
 #include "runtime/small_buffer.hpp"
+#include "runtime/writes.hpp"
 
 namespace tenloom {
 namespace {
@@ -21,22 +22,40 @@ namespace {
 /// How much of a caller's scratch can be lost to aligning it.
 constexpr std::int64_t alignment_slack = embedded::cache_line - 1;
 
-using Bytes = std::span<const std::byte>;
+std::size_t count_strides(const Parameter& parameter) {
+  return parameter.strided && !parameter.shape.empty() ? parameter.shape.size() - 1 : 0;
+}
 
-/// How many bytes lie in both.
-std::size_t overlap(Bytes first, Bytes second) {
-  const auto first_start = reinterpret_cast<std::uintptr_t>(first.data());
-  const auto second_start = reinterpret_cast<std::uintptr_t>(second.data());
-  const std::uintptr_t start = std::max(first_start, second_start);
-  return std::max(start, std::min(first_start + first.size(), second_start + second.size())) - start;
+/// How many values the entry takes after its buffers: the dimensions, then the strides.
+std::size_t count_variables(const Signature& signature) {
+  std::size_t count = signature.dimensions.size();
+  for (const std::vector<Parameter>* parameters : {&signature.inputs, &signature.outputs}) {
+    for (const Parameter& parameter : *parameters) count += count_strides(parameter);
+  }
+  return count;
+}
+
+/// Writes the strides that the entry takes for `arrays`, and returns their end. One that does not matter may be
+/// anything in an Array, so it is passed as 0.
+std::int64_t* write_strides(std::span<const Parameter> parameters, ArraySpan arrays, std::int64_t* next) {
+  for (std::size_t position = 0; position < parameters.size(); ++position) {
+    const Array& array = arrays[position];
+    for (std::size_t axis = 0; axis < count_strides(parameters[position]); ++axis) {
+      *next++ = array.size() > 0 && array.shape()[axis] > 1 ? array.strides()[axis] : 0;
+    }
+  }
+  return next;
 }
 
 }  // namespace
 
-/// What the copies of a Kernel share. Buffers are numbered as the entry takes them: inputs, outputs, constants.
+/// What the copies of a Kernel share.
 class Kernel::State {
  public:
-  explicit State(Compiled compiled) : compiled_(std::move(compiled)), clues_(find_clues(compiled_.signature)) {}
+  explicit State(Compiled compiled)
+      : compiled_(std::move(compiled)),
+        clues_(find_clues(signature())),
+        variable_count_(count_variables(signature())) {}
 
   const Signature& signature() const { return compiled_.signature; }
 
@@ -67,19 +86,21 @@ class Kernel::State {
   void execute(ArraySpan inputs, ArraySpan outputs, std::span<const std::int64_t> dimensions,
                const CallOptions& options) const {
     const std::size_t count = inputs.size() + outputs.size() + compiled_.constants.size();
+    SmallBuffer<const Array*> arrays(count);
     SmallBuffer<void*> addresses(count);
-    SmallBuffer<std::size_t> sizes(count);
     std::size_t next = 0;
-    const auto add_buffers = [&](std::span<const Array> arrays) {
-      for (const Array& array : arrays) {
-        addresses[next] = const_cast<void*>(array.data());
-        sizes[next++] = array.bytes();
+    for (const ArraySpan group : {inputs, outputs, ArraySpan(compiled_.constants)}) {
+      for (const Array& array : group) {
+        arrays[next] = &array;
+        addresses[next++] = const_cast<void*>(array.data());
       }
-    };
-    add_buffers(inputs);
-    add_buffers(outputs);
-    add_buffers(compiled_.constants);
-    check_writes(outputs, addresses.span(), sizes.span(), options.scratch);
+    }
+    check_writes(signature(), arrays.span(), options.scratch);
+
+    SmallBuffer<std::int64_t> variables(variable_count_);
+    std::int64_t* strides = std::ranges::copy(dimensions, variables.span().data()).out;
+    strides = write_strides(signature().inputs, inputs, strides);
+    write_strides(signature().outputs, outputs, strides);
 
     embedded::Call call{.launch = embedded::launch_on_pool, .workers = count_workers(options)};
     const std::int64_t bytes = arena_bytes(dimensions, call.workers);
@@ -95,45 +116,14 @@ class Kernel::State {
     }
 
     const embedded::DefaultFloatMode mode;
-    compiled_.code.entry(&call, addresses.span().data(), dimensions.data());
+    compiled_.code.entry(&call, addresses.span().data(), variables.span().data());
     if (const std::int64_t site = call.fault_site.load(); site >= 0) {
-      throw Error(fmt::format("{} failed: {} {}{}", signature().name, signature().faults.at(site),
-                              call.fault_index, when_dimensions(signature(), dimensions)));
+      throw Error(fmt::format("{} failed: {} {}{}", signature().name, signature().faults.at(site), call.fault_index,
+                              when_dimensions(signature(), dimensions)));
     }
   }
 
  private:
-  std::string describe_buffer(std::size_t buffer) const {
-    const std::size_t inputs = signature().inputs.size();
-    if (buffer < inputs) return fmt::format("input {}", signature().inputs[buffer].name);
-    if (buffer - inputs >= signature().outputs.size()) return "one of the kernel's constants";
-    return fmt::format("output {}", signature().outputs[buffer - inputs].name);
-  }
-
-  /// Throws unless the outputs can be written, and they and the caller's scratch overlap nothing else.
-  void check_writes(ArraySpan outputs, std::span<void* const> addresses, std::span<const std::size_t> sizes,
-                    Bytes scratch) const {
-    const auto bytes_of = [&](std::size_t buffer) {
-      return Bytes(static_cast<std::byte*>(addresses[buffer]), sizes[buffer]);
-    };
-    const auto check_apart = [&](Bytes written, std::optional<std::size_t> writer) {
-      for (std::size_t other = 0; other < addresses.size(); ++other) {
-        const std::size_t shared = overlap(written, bytes_of(other));
-        if (shared == 0 || other == writer) continue;
-        refuse_call(signature(),
-                    fmt::format("{} overlaps {} by {} bytes", writer ? describe_buffer(*writer) : "the scratch memory",
-                                describe_buffer(other), shared));
-      }
-    };
-    std::size_t buffer = signature().inputs.size();
-    for (const Array& output : outputs) {
-      if (!output.is_writable()) refuse_call(signature(), describe_buffer(buffer) + " is a view of const memory");
-      check_apart(bytes_of(buffer), buffer);
-      ++buffer;
-    }
-    if (!scratch.empty()) check_apart(scratch, std::nullopt);
-  }
-
   char* arena_within(std::span<std::byte> scratch, std::int64_t bytes) const {
     void* start = scratch.data();
     std::size_t room = scratch.size();
@@ -147,6 +137,7 @@ class Kernel::State {
 
   Compiled compiled_;
   std::vector<Clue> clues_;
+  std::size_t variable_count_;
   mutable embedded::ScratchCache arenas_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,6 +34,13 @@ std::vector<T> elements(const Array& array) {
 }
 
 inline std::vector<std::int64_t> extents(const Array& array) { return {array.shape().begin(), array.shape().end()}; }
+
+/// An array of `i32` that holds 0, 1, 2 and so on.
+inline Array counting(std::vector<std::int64_t> shape) {
+  Array array(i32, std::move(shape));
+  std::iota(array.mutable_values<int>().begin(), array.mutable_values<int>().end(), 0);
+  return array;
+}
 
 /// Runs `body` in a forked child, which then exits as a program does, destructors and all. Says whether the body
 /// returned true, and the child neither crashed nor hung.
