@@ -11,6 +11,7 @@ set(TENLOOM_PEERS "" CACHE PATH "The prefix that holds OpenBLAS and oneDNN for t
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(dlpack REQUIRED CONFIG)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 include(GNUInstallDirs)
@@ -20,7 +21,7 @@ include(cmake/targets.cmake)
 tenloom_add_library(tenloom_runtime runtime)
 tenloom_find_sources(runtime_sources runtime)
 target_sources(tenloom_runtime PRIVATE ${runtime_sources})
-target_link_libraries(tenloom_runtime PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tenloom_runtime PRIVATE dlpack::dlpack ${CMAKE_DL_LIBS})
 
 tenloom_add_library(tenloom tenloom)
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.hpp)
