@@ -3,6 +3,7 @@
 
 block()
   file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/embedded/*.hpp)
+  list(APPEND headers ${PROJECT_SOURCE_DIR}/include/tenloom/runtime/tile_arguments.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
 
   set(entries "")

@@ -22,6 +22,14 @@ constexpr auto patches_fields = std::to_array<std::string_view>(
      "dilation_x", "pad_top",    "pad_left",    "output_width",   "first",      "count"});
 static_assert(sizeof(embedded::Patches<float>) == 8 * patches_fields.size());
 
+template <class T>
+void* address_in(const RoutinesOf<T>& routines, Routine routine) {
+  return routine == Routine::tile ? reinterpret_cast<void*>(routines.tile)
+                                  : reinterpret_cast<void*>(routines.pack_patches);
+}
+
+}  // namespace
+
 const RoutineTable& table_of(const Target& target) {
 #if defined(__x86_64__)
   if (target.name == "avx512") return avx512_routines;
@@ -32,14 +40,6 @@ const RoutineTable& table_of(const Target& target) {
   if (target.architecture.empty()) return generic_routines;
   throw Error(fmt::format("target {} is for {}, which this machine is not", target.name, target.architecture));
 }
-
-template <class T>
-void* address_in(const RoutinesOf<T>& routines, Routine routine) {
-  return routine == Routine::tile ? reinterpret_cast<void*>(routines.tile)
-                                  : reinterpret_cast<void*>(routines.pack_patches);
-}
-
-}  // namespace
 
 const RoutineInfo& info(Routine routine) {
   static constexpr RoutineInfo tile{"tile", "Tile", tile_fields};

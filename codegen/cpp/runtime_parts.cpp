@@ -30,6 +30,7 @@ std::string_view between(std::string_view line, std::string_view prefix, char en
 Header parse_header(std::string_view text) {
   constexpr std::string_view part_start = "/// `";
   constexpr std::string_view embedded_include = "#include \"runtime/embedded/";
+  constexpr std::string_view public_include = "#include <tenloom/runtime/";
   Header header;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view line = text.substr(at, text.find('\n', at) - at);
@@ -39,7 +40,11 @@ Header parse_header(std::string_view text) {
       const std::string_view part = text.substr(at, length);
       header.parts.push_back({between(line, part_start, '`'), part, identifiers_in(part)});
     }
-    if (line.starts_with("#include <")) header.system_includes.push_back(line);
+    if (line.starts_with(public_include)) {
+      header.embedded_includes.push_back(between(line, public_include, '>'));
+    } else if (line.starts_with("#include <")) {
+      header.system_includes.push_back(line);
+    }
     if (line.starts_with(embedded_include)) header.embedded_includes.push_back(between(line, embedded_include, '"'));
     if (line == "namespace {") header.for_target = true;
     at += length + 1;

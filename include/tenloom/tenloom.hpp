@@ -12,9 +12,11 @@
 #include <tenloom/edsl/shape.hpp>
 #include <tenloom/edsl/tensor.hpp>
 #include <tenloom/runtime/array.hpp>
+#include <tenloom/runtime/dlpack.hpp>
 #include <tenloom/runtime/dtype.hpp>
 #include <tenloom/runtime/error.hpp>
 #include <tenloom/runtime/kernel.hpp>
 #include <tenloom/runtime/npy.hpp>
+#include <tenloom/runtime/tile_kernels.hpp>
 #include <tenloom/schedules/module.hpp>
 #include <tenloom/schedules/schedule.hpp>

@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "runtime/embedded/arguments.hpp"
+#include <tenloom/runtime/tile_arguments.hpp>
+
 #include "runtime/embedded/simd.hpp"
 
 namespace tenloom::embedded {

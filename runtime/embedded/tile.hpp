@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-#include "runtime/embedded/arguments.hpp"
+#include <tenloom/runtime/tile_arguments.hpp>
+
 #include "runtime/embedded/simd.hpp"
 
 namespace tenloom::embedded {

@@ -3,9 +3,11 @@
 // Each source in this folder compiles the routines for one target. It names the instruction set by a pragma after the
 // standard headers, not by a compiler flag, so that no inline function that others share is compiled for it.
 
-#include "runtime/embedded/arguments.hpp"
+#include <tenloom/runtime/tile_arguments.hpp>
 
 namespace tenloom {
+
+struct Target;
 
 template <class T>
 struct RoutinesOf {
@@ -23,5 +25,8 @@ extern const RoutineTable avx512_routines;
 extern const RoutineTable avx2_routines;
 extern const RoutineTable neon_routines;
 extern const RoutineTable generic_routines;
+
+/// Throws unless `target` is one of this machine's architecture.
+const RoutineTable& table_of(const Target& target);
 
 }  // namespace tenloom

@@ -1,7 +1,9 @@
 #pragma once
 
-// What the packed-tile kernels take. Every field is eight bytes wide, and runtime/routines.cpp lists them in order.
-// Strides count elements.
+// What the kernels of tile_kernels.hpp take. Strides count elements.
+//
+// This is also copied into generated C++, like the headers in runtime/embedded/. Every field is eight bytes wide, and
+// runtime/routines.cpp lists them in order.
 
 #include <cstdint>
 
