@@ -1,5 +1,7 @@
 #include "edsl/conditions.hpp"
 
+#include "edsl/traverse.hpp"
+
 namespace tenloom {
 namespace {
 
@@ -123,6 +125,34 @@ std::optional<Conjunction> conjunction_of(const Expr& condition) {
 }
 
 ValueBounds bounds_of(const Expr& expr) { return bounds_of(expr, 6); }
+
+std::unordered_map<const ExprNode*, Expr> find_uses(std::span<const Expr> roots, const Expr& used,
+                                                    bool (*matter)(const Expr&)) {
+  const auto is_always = [](const Expr& condition) {
+    return condition->as<node::Constant>() && condition->as<node::Constant>()->value.as<bool>();
+  };
+  std::unordered_map<const ExprNode*, Expr> uses;
+  const auto add = [&](const Expr& expr, const Expr& when) {
+    if (!matter(expr)) return;
+    const auto [entry, is_new] = uses.try_emplace(expr.node(), when);
+    if (!is_new && !is_always(entry->second) && !entry->second.same_as(when)) {
+      entry->second = is_always(when) ? when : entry->second || when;
+    }
+  };
+  for (const Expr& root : roots) add(root, used);
+  const auto descend = [&](const Expr& expr) { return matter(expr) && !expr->as<node::Reduce>(); };
+  const std::vector<Expr> order = post_order(roots, descend);
+  for (auto expr = order.rbegin(); expr != order.rend(); ++expr) {
+    if (!descend(*expr)) continue;
+    const Expr when = uses.at(expr->node());
+    const std::vector<Expr>& operands = (*expr)->operands;
+    for (std::size_t position = 0; position < operands.size(); ++position) {
+      const std::optional<bool> lazy = matter(operands[position]) ? lazy_on(*expr, position) : std::nullopt;
+      add(operands[position], !lazy ? when : when && (*lazy ? operands[0] : !operands[0]));
+    }
+  }
+  return uses;
+}
 
 std::optional<bool> lazy_on(const Expr& expr, std::size_t position) {
   if (position == 0) return std::nullopt;

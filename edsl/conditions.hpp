@@ -3,6 +3,8 @@
 // What a bool or integer expression says in terms of indices.
 
 #include <optional>
+#include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "edsl/nodes.hpp"
@@ -35,5 +37,10 @@ ValueBounds bounds_of(const Expr& expr);
 
 /// Whether operand `position` of `expr` is used only if the first operand has some value, and which.
 std::optional<bool> lazy_on(const Expr& expr, std::size_t position);
+
+/// The condition under which the value of each node is used, given that those of `roots` are under `used`. It lists the
+/// nodes outside reductions that `matter`, which must hold for every node above one for which it holds.
+std::unordered_map<const ExprNode*, Expr> find_uses(std::span<const Expr> roots, const Expr& used,
+                                                    bool (*matter)(const Expr&));
 
 }  // namespace tenloom

@@ -54,7 +54,7 @@ class Numbering {
     return bytes;
   }
 
-  /// An axis is known by its position among those in scope.
+  /// An axis is known by its position among those in scope, under a name that no dimension can have.
   std::string key_of_index(const Index& index, std::span<const Axis> scope) const {
     return to_string(substitute(index, [&](const Atom& atom) -> std::optional<Index> {
       const auto axis =

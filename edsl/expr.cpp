@@ -17,7 +17,8 @@ namespace tenloom {
 namespace {
 
 /// Index arithmetic is exact and `i64` arithmetic wraps, so an expression has a normal form only while it stays well
-/// inside 64 bits. In judging that, a size that is known only at the call counts as this much.
+/// inside 64 bits. In judging that, a size that is known only at the call counts as this much; what that leaves in
+/// doubt is settled by overflow_condition.
 constexpr double unknown_size = 0x1p31;
 constexpr double largest_magnitude = 0x1p61;
 /// A larger normal form costs more than it tells.

@@ -11,6 +11,7 @@
 #include "edsl/graph.hpp"
 #include "edsl/index/facts.hpp"
 #include "edsl/names.hpp"
+#include "edsl/overflow.hpp"
 #include "edsl/traverse.hpp"
 
 namespace tenloom {
@@ -95,6 +96,7 @@ class SizeSurvey {
   void add_definition(std::span<const Expr> bodies) {
     for (const Expr& expr : post_order(bodies)) {
       if (const auto* size = expr->as<node::SizeValue>()) add_dimensions(size->size);
+      if (const auto condition = expr->index ? overflow_condition(expr) : std::nullopt) add_condition(*condition);
       if (const auto* reduce = expr->as<node::Reduce>()) {
         for (const std::vector<Expr>* parts : {&reduce->reducer->identities, &reduce->reducer->combine}) {
           if (reduce->reducer->kind == Reducer::Kind::custom) add_definition(*parts);
@@ -147,6 +149,7 @@ Function complete(Graph graph, std::span<const TenExpr> named) {
       for (const SizeCondition& condition : compute->safety.conditions) survey.add_condition(condition);
     }
   }
+  for (const Var& dimension : graph.dimensions) survey.add_condition(limit_of(dimension));
   return Function(std::make_shared<const Graph>(std::move(graph)));
 }
 

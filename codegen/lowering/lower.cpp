@@ -7,6 +7,7 @@
 #include "codegen/lowering/prepare.hpp"
 #include "codegen/lowering/stage.hpp"
 #include "edsl/graph.hpp"
+#include "edsl/overflow.hpp"
 #include "schedules/automatic/automatic.hpp"
 
 namespace tenloom::loops {
@@ -15,7 +16,7 @@ namespace {
 Facts facts_of(const Graph& graph) {
   Facts facts;
   for (const SizeCondition& condition : graph.conditions) {
-    if (condition.any_of.size() == 1) facts.assume(condition.any_of[0]);
+    if (condition.any_of.size() == 1 && !is_limit(condition)) facts.assume(condition.any_of[0]);
   }
   return facts;
 }

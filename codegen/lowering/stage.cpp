@@ -263,7 +263,7 @@ class StageLowering {
                           [&] { produce_attached(depth + 1, [&] { update(depth + 1, accumulators); }); });
         });
       }
-      const auto uses = find_uses(definition_.bodies, true);
+      const auto uses = find_uses(definition_.bodies, true, leads_to_check);
       ValueLowering lowering(context_, nest_.point);
       const std::vector<Value> values =
           lowering.lower(terms_.values, uses.contains(reduction_->node()) ? uses.at(reduction_->node()) : Expr(true));

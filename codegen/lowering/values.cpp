@@ -7,40 +7,9 @@
 #include "edsl/traverse.hpp"
 
 namespace tenloom::loops {
-namespace {
-
-bool is_always(const Expr& condition) {
-  return condition->as<node::Constant>() && condition->as<node::Constant>()->value.as<bool>();
-}
-
-}  // namespace
-
-std::unordered_map<const ExprNode*, Expr> find_uses(std::span<const Expr> roots, const Expr& used) {
-  std::unordered_map<const ExprNode*, Expr> uses;
-  const auto add = [&](const Expr& expr, const Expr& when) {
-    if (!expr->has_check) return;
-    const auto [entry, is_new] = uses.try_emplace(expr.node(), when);
-    if (!is_new && !is_always(entry->second) && !entry->second.same_as(when)) {
-      entry->second = is_always(when) ? when : entry->second || when;
-    }
-  };
-  for (const Expr& root : roots) add(root, used);
-  const auto descend = [](const Expr& expr) { return expr->has_check && !expr->as<node::Reduce>(); };
-  const std::vector<Expr> order = post_order(roots, descend);
-  for (auto expr = order.rbegin(); expr != order.rend(); ++expr) {
-    if (!descend(*expr)) continue;
-    const Expr when = uses.at(expr->node());
-    const std::vector<Expr>& operands = (*expr)->operands;
-    for (std::size_t position = 0; position < operands.size(); ++position) {
-      const std::optional<bool> lazy = operands[position]->has_check ? lazy_on(*expr, position) : std::nullopt;
-      add(operands[position], !lazy ? when : when && (*lazy ? operands[0] : !operands[0]));
-    }
-  }
-  return uses;
-}
 
 std::vector<Value> ValueLowering::lower(std::span<const Expr> roots, const Expr& used) {
-  const Uses uses = checks_ ? find_uses(roots, used) : Uses();
+  const Uses uses = checks_ ? find_uses(roots, used, leads_to_check) : Uses();
   std::vector<Value> results = evaluate(roots, uses);
   if (uses.empty()) return results;
   for (const Expr& expr :

@@ -45,7 +45,6 @@ class ValueLowering {
   bool checks_ = true;
 };
 
-/// For each node of `roots` with a check in it, outside reductions, the condition under which its value is used.
-std::unordered_map<const ExprNode*, Expr> find_uses(std::span<const Expr> roots, const Expr& used);
+inline bool leads_to_check(const Expr& expr) { return expr->has_check; }
 
 }  // namespace tenloom::loops

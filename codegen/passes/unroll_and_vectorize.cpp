@@ -1,7 +1,7 @@
 #include <bit>
 
 #include "codegen/passes/passes.hpp"
-#include "codegen/passes/vector_body.hpp"
+#include "codegen/passes/vector/body.hpp"
 #include "codegen/rewriter.hpp"
 
 namespace tenloom::loops {

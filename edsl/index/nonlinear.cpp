@@ -57,7 +57,7 @@ Index divide(const Index& dividend, std::int64_t divisor) {
   divisor /= parts.common;
   if (rest.terms().size() == 1 && rest.terms()[0].scale == 1) {
     const Atom& atom = rest.terms()[0].atom;
-    if (const auto inner = constant_divisor(atom, Kind::div); inner && *inner <= INT64_MAX / divisor) {
+    if (const auto inner = constant_divisor(atom, Kind::div); inner && *inner <= (1LL << 40) / divisor) {
       return parts.whole + (atom.operands()[0] + rest.constant() * *inner) / (*inner * divisor);
     }
     if (const auto period = constant_divisor(atom, Kind::mod);
@@ -73,7 +73,9 @@ Index remainder(const Index& dividend, std::int64_t divisor) {
   if (parts.rest.is_constant()) return parts.left;
   divisor /= parts.common;
   for (const auto& [atom, scale] : parts.rest.terms()) {
-    if (const auto period = constant_divisor(atom, Kind::mod); period && *period % divisor == 0) {
+    // With any other scale the dividend would grow, and the inner remainder may be all that keeps it from overflowing.
+    const auto period = constant_divisor(atom, Kind::mod);
+    if (period && *period % divisor == 0 && std::abs(scale) == 1 && parts.rest.terms().size() <= 2) {
       return (parts.rest + (atom.operands()[0] - atom) * scale) % divisor * parts.common + parts.left;
     }
   }

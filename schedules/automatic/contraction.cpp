@@ -44,12 +44,12 @@ class ContractionPlan {
   ContractionPlan(const TenExpr& stage, Product product, const Target& target)
       : product_(std::move(product)),
         factors_{PackedFactor(stage, product_, 0), PackedFactor(stage, product_, 1)},
-        cut_(cut_depth(product_.depth(), product_.reduction.dtype())),
+        cut_(cut_depth(product_.depth, product_.reduction.dtype())),
         stage_(stage) {
     choose_roles(target);
     const bool is_deep =
-        product_.reduction.dtype() == f32 && estimate_points(product_.depth(), HUGE_VAL) > deepest_narrow_sum;
-    const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth());
+        product_.reduction.dtype() == f32 && estimate_points(product_.depth, HUGE_VAL) > deepest_narrow_sum;
+    const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth);
     stage_ = with_bodies(stage, replace_reduction(stage->as<Compute>()->bodies, product_.reduction, {&total, 1}));
   }
 
@@ -92,9 +92,11 @@ class ContractionPlan {
     } else {
       stage.tensorize(row);
     }
+    const std::size_t blocked_axes = cut_.axis + (product_.depth[cut_.axis]->range.extent() == cut_.step ? 0 : 1);
     for (const int side : {0, 1}) {
       if (blocking_of(side).packing == Packing::none) continue;
-      factors_[side].schedule(schedule, blocking_of(side), side != rows_, {stage_, depth_loops.back()}, recipe);
+      factors_[side].schedule(schedule, blocking_of(side), side != rows_, {stage_, depth_loops.back(), blocked_axes},
+                              recipe);
     }
   }
 
@@ -120,7 +122,7 @@ class ContractionPlan {
     double batch = 1;
     for (const Product::BatchIndex& index : product_.batch) batch *= estimate(index.extent(), 4);
     for (const int rows : {0, 1}) {
-      const ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth(), unknown_depth),
+      const ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth, unknown_depth),
                                factors_[rows].traits(), factors_[1 - rows].traits()};
       const Blocking candidate = choose_blocking(shape, cut_.size, target);
       if (rows == 1 && candidate.cost >= blocking_.cost) continue;
@@ -153,7 +155,7 @@ class ContractionPlan {
     std::vector<Axis> blocks;
     std::vector<Axis> steps;
     for (std::size_t i = 0; i < own.depth.size(); ++i) {
-      const Axis& axis = product_.depth()[i];
+      const Axis& axis = product_.depth[i];
       const std::int64_t step = i == cut_.axis ? cut_.step : 1;
       const Index count = ceil_div(axis->range.extent(), step);
       std::optional<Expr> value;
@@ -166,7 +168,7 @@ class ContractionPlan {
       point.positions[side] =
           add_axis(side == rows_ ? "row" : "column", product_.sides[side].extent(), *own.positions[side]);
     }
-    const Expr term = select(point.depth[cut_.axis] < product_.depth()[cut_.axis].extent(), term_at(point, false), 0);
+    const Expr term = select(point.depth[cut_.axis] < product_.depth[cut_.axis].extent(), term_at(point, false), 0);
     block_sums_ = make_compute(stage_.name() + "_blocks", axes, {sum(term, steps)});
     return cast(f32, sum(cast(f64, (*block_sums_)(place)), blocks));
   }

@@ -9,8 +9,8 @@
 namespace tenloom {
 namespace {
 
-/// The components of `reduction`, read from a new stage over the axes that it depends on.
-std::vector<Expr> lifted(const TenExpr& stage, const Expr& reduction) {
+/// The components of `reduction`, read from a new stage over the axes that it depends on, where `guard` holds.
+std::vector<Expr> lifted(const TenExpr& stage, const Expr& reduction, const Expr& guard) {
   std::vector<Axis> free = reduction->free_axes;
   std::ranges::sort(free, {}, [](const Axis& axis) { return std::pair(axis->reduces, axis->var); });
   std::vector<Axis> axes;
@@ -23,7 +23,10 @@ std::vector<Expr> lifted(const TenExpr& stage, const Expr& reduction) {
     indices.push_back(flat_offset({&axis, 1}));
   }
   const node::Reduce& original = *reduction->as<node::Reduce>();
-  const std::vector<Expr> bodies = substitute(reduce(original.reducer, reduction->operands, original.axes), values);
+  std::vector<Expr> bodies = reduce(original.reducer, reduction->operands, original.axes);
+  for (std::size_t i = 0; i < bodies.size() && !guard->as<node::Constant>(); ++i)
+    bodies[i] = select(guard, bodies[i], original.reducer->identities[i]);
+  bodies = substitute(bodies, values);
   const TenExpr tuple = derive_stage(*stage->as<Compute>(), stage.name() + "_inner", axes, bodies);
   std::vector<Expr> reads;
   for (int component = 0; component < std::ssize(bodies); ++component)
@@ -43,7 +46,14 @@ TenExpr lift_from(const TenExpr& stage) {
   // One that varies with every loop round it would need a value for each step of the work, so it stays where it is.
   const auto is_worth_lifting = [&](const Expr& reduction) {
     const bool is_nested = std::ranges::any_of(reduction->free_axes, [](const Axis& axis) { return axis->reduces; });
-    return (is_repeated(reduction) || (!is_nested && !reduction.same_as(*main))) && can_stand_alone(compute, reduction);
+    return is_repeated(reduction) || (!is_nested && !reduction.same_as(*main));
+  };
+  // A guard that its reads rely on goes with it, if that depends on no more axes than it does.
+  const auto guard_for = [&](const Expr& reduction) -> std::optional<Expr> {
+    if (can_stand_alone(compute, reduction)) return true;
+    std::optional<Expr> used = condition_of_use(compute, reduction);
+    const auto is_its_own = [&](const Axis& axis) { return contains(reduction->free_axes, axis); };
+    return used && !(*used)->has_reduction && std::ranges::all_of((*used)->free_axes, is_its_own) ? used : std::nullopt;
   };
 
   std::unordered_map<const ExprNode*, std::vector<Expr>> reads;
@@ -52,7 +62,9 @@ TenExpr lift_from(const TenExpr& stage) {
       return reads.at(expr->operands[0].node())[component->position];
     }
     Expr rebuilt = with_operands(expr, std::move(operands));
-    if (expr->as<node::Reduce>() && is_worth_lifting(expr)) reads.emplace(expr.node(), lifted(stage, rebuilt));
+    const std::optional<Expr> guard =
+        expr->as<node::Reduce>() && is_worth_lifting(expr) ? guard_for(expr) : std::nullopt;
+    if (guard) reads.emplace(expr.node(), lifted(stage, rebuilt, *guard));
     return rebuilt;
   };
   return with_bodies(stage, transform(compute.bodies, rebuild, [](const Expr& expr) { return expr->has_reduction; }));

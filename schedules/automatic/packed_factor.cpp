@@ -12,15 +12,24 @@ namespace {
 /// read in order and each panel is written in long pieces.
 constexpr std::int64_t rows_at_a_time = 16;
 
-/// Whether some index adds a spatial axis to a reduction axis, as a sliding window's does.
-bool slides(const Product::Side& side) {
-  return std::ranges::any_of(reads_in({&side.factor, 1}), [&](const Expr& read) {
-    return std::ranges::any_of(read->operands, [&](const Expr& index) {
-      const auto is_tap = [](const Axis& axis) { return axis->reduces && axis->range.extent() != 1; };
-      const auto is_position = [&](const Axis& axis) { return contains(side.run, axis) && side.group == 0; };
-      return std::ranges::any_of(index->free_axes, is_tap) && std::ranges::any_of(index->free_axes, is_position);
-    });
-  });
+/// Whether the packer can make a stage over (batch, `depth`, `position`), one block of the depth at a time. The first
+/// `blocked` axes of the depth are not whole in a block.
+bool suits_packer(const Compute& compute, std::span<const Axis> depth, std::size_t blocked) {
+  const std::optional<PatchCopy> copy = match_patch_copy(compute.axes, compute.bodies[0], compute.axes.back());
+  if (!copy) return false;
+  std::vector<Axis> rest(depth.begin(), depth.end());
+  const auto is_tap = [&](const Axis& axis) {
+    return (copy->rows.tap && copy->rows.tap->same_as(axis)) || (copy->columns.tap && copy->columns.tap->same_as(axis));
+  };
+  if (std::ranges::any_of(depth.first(blocked),
+                          [&](const Axis& axis) { return is_tap(axis) && axis->range.extent() != 1; }))
+    return false;
+  for (const std::optional<Axis>& tap : {copy->columns.tap, copy->rows.tap}) {
+    if (tap && (rest.empty() || !rest.back().same_as(*tap))) return false;
+    if (tap) rest.pop_back();
+  }
+  std::erase_if(rest, [](const Axis& axis) { return axis->range.extent() == 1; });
+  return rest.empty() || (rest.size() == 1 && stride_along(copy->read, rest[0], facts_inside(compute.axes)));
 }
 
 }  // namespace
@@ -35,7 +44,7 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
     point.batch.push_back(matters ? axes.emplace_back(make_axis(index.axis.name(), {0, index.extent()}, false))
                                   : Expr(DimExpr(0)));
   }
-  for (const Axis& axis : product.depth()) point.depth.emplace_back(axes.emplace_back(spatial_twin(axis).first));
+  for (const Axis& axis : product.depth) point.depth.emplace_back(axes.emplace_back(spatial_twin(axis).first));
   point.positions[side] =
       axes.emplace_back(make_axis(own.run.size() == 1 ? own.run[0].name() : "p", {0, own.extent()}, false));
   const Compute& source = *stage->as<Compute>();
@@ -52,9 +61,9 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   };
   // Several reduction axes reach the tile as one depth, or as a table of constants.
   const bool has_fixed_strides =
-      product.depth().size() == 1 ||
+      product.depth.size() == 1 ||
       (body->as<node::Read>() && body->as<node::Read>()->tensor.shape().size().as_constant() &&
-       strides_of(body->as<node::Read>()->tensor).empty() && estimate_points(product.depth(), 0) > 0);
+       strides_of(body->as<node::Read>()->tensor).empty() && estimate_points(product.depth, 0) > 0);
   const bool is_plain =
       body->as<node::Read>() && !source.safety.speculative.contains(own.factor.node()) &&
       packed.safety.speculative.empty() && has_fixed_strides &&
@@ -69,7 +78,7 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
 
 Source PackedFactor::classify(const Product& product) const {
   const Compute& packed = *(*tensor_)->as<Compute>();
-  if (slides(product.sides[side_])) return Source::window;
+  if (product.sides[side_].sliding_window()) return Source::window;
   const std::optional<Expr> read = largest_read(packed.bodies);
   if (!read) return Source::computed;
   if (read->same_as(packed.bodies[0]) && (*read)->as<node::Read>()->tensor->as<Array>()) return Source::constant;
@@ -78,7 +87,7 @@ Source PackedFactor::classify(const Product& product) const {
   const auto is_contiguous = [&](const Axis& axis) {
     return axis->range.extent() != 1 && stride_along(*read, axis, facts) == 1;
   };
-  const auto depth = std::span(packed.axes).subspan(batch_.size(), product.depth().size());
+  const auto depth = std::span(packed.axes).subspan(batch_.size(), product.depth.size());
   return std::ranges::any_of(depth, is_contiguous) ? Source::along_depth : Source::computed;
 }
 
@@ -94,7 +103,8 @@ void PackedFactor::inline_producers(Schedule& schedule, const Recipe& recipe) co
   for (const Expr& read : reads_in((*tensor_)->as<Compute>()->bodies)) {
     const TenExpr& producer = read->as<node::Read>()->tensor;
     const bool is_read_whole = producer.shape().size() == tensor_->shape().size();
-    if (is_read_whole && recipe.read_once.contains(producer.node().get())) schedule[producer].compute_inline();
+    if (is_read_whole && recipe.read_once.contains(producer.node().get()) && !has_checks(*producer->as<Compute>()))
+      schedule[producer].compute_inline();
   }
 }
 
@@ -106,8 +116,7 @@ void PackedFactor::schedule(Schedule& schedule, const FactorBlocking& blocking, 
   std::vector<Axis> inner(compute.axes.begin() + std::ssize(batch_), compute.axes.end() - 1);
   const Axis& position = compute.axes.back();
   const int lanes = recipe.target.lanes(tensor_->dtype());
-  const bool is_patches = traits_.source == Source::window &&
-                          match_patch_copy(compute.axes, compute.bodies[0], position) && inner.size() <= 3;
+  const bool is_patches = traits_.source == Source::window && suits_packer(compute, inner, task.blocked_axes);
 
   // The tile takes its rows at any stride, so where they lie along the depth they are simply copied.
   const std::optional<Expr> read = largest_read(compute.bodies);

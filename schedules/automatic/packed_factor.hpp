@@ -23,6 +23,7 @@ class PackedFactor {
   struct Place {
     TenExpr stage;
     Axis loop;
+    std::size_t blocked_axes;  ///< How many of the first axes of the depth it takes only a part of.
   };
   /// Lays the stage out for the tile, and schedules its loops.
   void schedule(Schedule& schedule, const FactorBlocking& blocking, bool is_columns, const Place& task,

@@ -33,7 +33,26 @@ std::optional<Axis> transposed_axis(std::span<const Expr> bodies, std::span<cons
   return found == outer.end() ? std::nullopt : std::optional(*found);
 }
 
+/// An axis of `outer` along which a vector of some read stays the same, so that several rows can share its load.
+std::optional<Axis> sharing_axis(std::span<const Expr> bodies, std::span<const Axis> outer, const Axis& last) {
+  const std::vector<Expr> reads = reads_in((*main_reduction(bodies))->operands);
+  for (auto axis = outer.rbegin(); axis != outer.rend(); ++axis) {
+    const auto is_shared = [&](const Expr& read) {
+      return contains(read->free_axes, last) && !contains(read->free_axes, *axis);
+    };
+    if (estimate((*axis)->range.extent()) >= 4 && std::ranges::any_of(reads, is_shared)) return *axis;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+int count_gathers(std::span<const Expr> roots, const Axis& axis) {
+  return static_cast<int>(std::ranges::count_if(reads_in(roots), [&](const Expr& read) {
+    const std::optional<Index> stride = stride_along(read, axis, facts_at(read));
+    return !stride || std::abs(estimate(*stride)) > 1;
+  }));
+}
 
 std::size_t count_contiguous(std::span<const Expr> roots, std::span<const Axis> axes) {
   const std::vector<Expr> reads = reads_in(roots);
@@ -125,25 +144,33 @@ void schedule_plain_loops(Stage stage, const Target& target) {
   std::vector<Axis> inner;
   const double terms = estimate_points(reduced);
   const bool is_window = terms <= largest_unrolled_window;
+  // Cuts an outer loop, and gives the inner part.
+  const auto take_from_outer = [&](const Axis& axis, std::int64_t factor) {
+    const auto [block, line] = stage.split(axis, factor);
+    *std::ranges::find_if(outer, [&](const Axis& other) { return other.same_as(axis); }) = block;
+    row_length *= static_cast<double>(factor);
+    return line;
+  };
+  const std::optional<Axis> sharing =
+      is_window ? std::nullopt : sharing_axis(compute.bodies, outer, compute.axes.back());
   const bool streams_columns =
-      !is_window && row_length >= 128 && terms * row_length * 4 > static_cast<double>(target.l2_bytes);
+      !is_window && !sharing && row_length >= 128 && terms * row_length * 4 > static_cast<double>(target.l2_bytes);
   if (const std::optional<Axis> across =
           reduced.empty() ? transposed_axis(compute.bodies, outer, compute.axes.back()) : std::nullopt) {
-    const auto [block, line] = stage.split(*across, 32);
-    *std::ranges::find_if(outer, [&](const Axis& axis) { return axis.same_as(*across); }) = block;
-    inner.push_back(line);
     cut_row(32);
-    row_length *= 32;
+    inner.push_back(take_from_outer(*across, 32));
   } else {
     cut_row(streams_columns ? column_block : longest_row);
   }
 
   // Each step of a reduction waits for the one before, so it takes several vectors to keep the units busy.
-  const int vectors = reduced.empty() || streams_columns ? 1 : is_window ? 2 : 4;
-  const auto [step, lane] = stage.split(row, std::int64_t{lanes_for(compute.bodies, target)} * vectors);
+  const int lanes = lanes_for(compute.bodies, target);
+  const int vectors = reduced.empty() || streams_columns || (is_window && lanes > 8) ? 1 : is_window || sharing ? 2 : 4;
+  const auto [step, lane] = stage.split(row, std::int64_t{lanes} * vectors);
   if (!streams_columns) inner.push_back(step);
   inner.insert(inner.end(), reduced.begin(), reduced.end());
   if (streams_columns) inner.push_back(step);
+  if (sharing) stage.unroll(inner.emplace_back(take_from_outer(*sharing, 4)));
 
   std::vector<Axis> order = outer;
   order.insert(order.end(), inner.begin(), inner.end());

@@ -21,6 +21,9 @@ std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops
 /// How many of the last `axes` every read of `roots` walks as if they were one axis.
 std::size_t count_contiguous(std::span<const Expr> roots, std::span<const Axis> axes);
 
+/// How many reads of `roots` are neither contiguous nor fixed along `axis`.
+int count_gathers(std::span<const Expr> roots, const Axis& axis);
+
 /// The read of `roots` that touches the most elements.
 std::optional<Expr> largest_read(std::span<const Expr> roots);
 

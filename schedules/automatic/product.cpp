@@ -39,7 +39,66 @@ Product::Side longest_run(std::span<const Axis> axes, const Expr& factor, const 
   return best;
 }
 
+/// A product of any number of factors as one of two: each joins whichever of the two largest it shares more axes with.
+std::pair<Expr, Expr> two_factors(const Expr& a, const Expr& b) {
+  constexpr std::size_t most_factors = 8;
+  std::vector<Expr> factors = {a, b};
+  for (std::size_t i = 0; i < factors.size() && factors.size() < most_factors;) {
+    if (!factors[i]->is(Op::mul)) {
+      ++i;
+      continue;
+    }
+    const Expr both = factors[i];
+    factors[i] = both->operands[0];
+    factors.insert(factors.begin() + static_cast<std::ptrdiff_t>(i) + 1, both->operands[1]);
+  }
+  const auto axes_beyond = [](const Expr& factor, const Expr& side) {
+    return std::ranges::count_if(factor->free_axes, [&](const Axis& axis) { return !contains(side->free_axes, axis); });
+  };
+  const auto first = std::ranges::max_element(factors, {}, [](const Expr& factor) { return factor->free_axes.size(); });
+  const auto second =
+      std::ranges::max_element(factors, {}, [&](const Expr& factor) { return axes_beyond(factor, *first); });
+  if (factors.size() == 2 || first == second) return {a, b};
+  std::pair sides{*std::min(first, second), *std::max(first, second)};
+  for (auto factor = factors.begin(); factor != factors.end(); ++factor) {
+    if (factor == first || factor == second) continue;
+    // Of equals, not a window, which the packer takes only as it is.
+    const auto unfitness = [&](const Expr& side) {
+      return std::pair(axes_beyond(*factor, side), side->free_axes.size());
+    };
+    Expr& side = unfitness(sides.first) < unfitness(sides.second) ? sides.first : sides.second;
+    side = side * *factor;
+  }
+  return sides;
+}
+
+/// Puts the depth in the order of the dimensions of a window, so that packing walks the image as it is stored.
+void order_depth(Product& product) {
+  for (const Product::Side& side : product.sides) {
+    const std::optional<Expr> window = side.sliding_window();
+    if (!window) continue;
+    const std::vector<Expr>& indices = (*window)->operands;
+    std::ranges::sort(product.depth, {}, [&](const Axis& axis) {
+      const auto dimension =
+          std::ranges::find_if(indices, [&](const Expr& index) { return contains(index->free_axes, axis); });
+      return std::pair(dimension == indices.end() ? -1 : dimension - indices.begin(), axis->var);
+    });
+  }
+}
+
 }  // namespace
+
+std::optional<Expr> Product::Side::sliding_window() const {
+  const auto is_tap = [](const Axis& axis) { return axis->reduces && axis->range.extent() != 1; };
+  const auto is_position = [&](const Axis& axis) { return contains(run, axis) && group == 0; };
+  const auto slides = [&](const Expr& index) {
+    return std::ranges::any_of(index->free_axes, is_tap) && std::ranges::any_of(index->free_axes, is_position);
+  };
+  for (const Expr& read : reads_in({&factor, 1})) {
+    if (std::ranges::any_of(read->operands, slides)) return read;
+  }
+  return std::nullopt;
+}
 
 std::optional<Product> match_product(const Compute& compute) {
   const std::optional<Expr> reduction = main_reduction(compute.bodies);
@@ -48,12 +107,14 @@ std::optional<Product> match_product(const Compute& compute) {
       !can_stand_alone(compute, *reduction)) {
     return std::nullopt;
   }
-  const Expr& a = terms->values[0];
-  const Expr& b = terms->values[1];
-  Product found{*reduction, {longest_run(compute.axes, a, b), longest_run(compute.axes, b, a)}};
+  const auto [a, b] = two_factors(terms->values[0], terms->values[1]);
+  Product found{*reduction,
+                {longest_run(compute.axes, a, b), longest_run(compute.axes, b, a)},
+                {},
+                (*reduction)->as<node::Reduce>()->axes};
   const auto is_thin = [](const Product::Side& side) { return estimate(side.extent()) < 2; };
   if (std::ranges::any_of(found.sides, is_thin) || contains(found.sides[0].run, found.sides[1].run[0]) ||
-      estimate_points(compute.axes) * estimate_points(found.depth()) == 0) {
+      estimate_points(compute.axes) * estimate_points(found.depth) == 0) {
     return std::nullopt;
   }
   for (const Axis& axis : compute.axes) {
@@ -64,6 +125,7 @@ std::optional<Product> match_product(const Compute& compute) {
     else if (side->group > 0)
       found.batch.push_back({axis, side->group});
   }
+  order_depth(found);
   return found;
 }
 
@@ -74,7 +136,7 @@ ProductPoint Product::own_point() const {
     const auto& [factor, run, group] = sides[side];
     point.positions[side] = group > 0 ? run[0] % group : flat_offset(run);
   }
-  for (const Axis& axis : depth()) point.depth.push_back(flat_offset({&axis, 1}));
+  for (const Axis& axis : depth) point.depth.push_back(flat_offset({&axis, 1}));
   return point;
 }
 
@@ -88,7 +150,7 @@ Expr Product::factor_at(int side, const ProductPoint& point) const {
     values.emplace_back(axis, contains(run, axis) ? first + position : first);
   }
   for (std::size_t i = 0; i < point.depth.size(); ++i)
-    values.emplace_back(depth()[i], unravel(point.depth[i], {&depth()[i], 1})[0]);
+    values.emplace_back(depth[i], unravel(point.depth[i], {&depth[i], 1})[0]);
   return substitute(factor, std::move(values));
 }
 

@@ -27,6 +27,8 @@ struct Product {
     std::int64_t group = 0;
 
     Index extent() const { return group > 0 ? group : product(extents_of(run)); }
+    /// The read, if any, in which an index adds a position along the run to a reduction axis.
+    std::optional<Expr> sliding_window() const;
   };
 
   /// One index of the batch: an axis outside the runs, or the group of one that is a run.
@@ -40,8 +42,7 @@ struct Product {
   Expr reduction;
   std::array<Side, 2> sides;
   std::vector<BatchIndex> batch;
-
-  const std::vector<Axis>& depth() const { return reduction->as<node::Reduce>()->axes; }
+  std::vector<Axis> depth;  ///< The reduction's axes, in the order in which they are best walked.
 
   /// The point that the stage's own axes are at.
   ProductPoint own_point() const;

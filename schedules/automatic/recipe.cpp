@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include <tenloom/runtime/error.hpp>
+
 #include "edsl/conditions.hpp"
 #include "edsl/graph.hpp"
+#include "edsl/read_safety.hpp"
 #include "edsl/traverse.hpp"
 
 namespace tenloom {
@@ -47,30 +50,37 @@ bool has_checks(const Compute& compute) {
 bool can_stand_alone(const Compute& compute, const Expr& part) {
   const auto is_speculative = [&](const Expr& read) { return compute.safety.speculative.contains(read.node()); };
   if (std::ranges::none_of(reads_in({&part, 1}), is_speculative)) return true;
-  std::unordered_set<const ExprNode*> always;
-  for (const Expr& body : compute.bodies) always.insert(body.node());
-  const std::vector<Expr> order = post_order(compute.bodies);
-  for (auto expr = order.rbegin(); expr != order.rend(); ++expr) {
-    if (!always.contains(expr->node()) || (*expr)->as<node::Reduce>()) continue;
-    for (std::size_t position = 0; position < (*expr)->operands.size(); ++position) {
-      if (!lazy_on(*expr, position)) always.insert((*expr)->operands[position].node());
-    }
+  if (const std::optional<Expr> used = condition_of_use(compute, part); used && (*used)->as<node::Constant>())
+    return true;
+  // Its reads may have guards of their own, as a padded window's have.
+  try {
+    const std::vector<Expr> bodies = {part};
+    const ReadSafety alone = analyse_reads({}, part->free_axes, bodies);
+    return alone.conditions.empty() && !has_checks({.safety = alone});
+  } catch (const Error&) {
+    return false;
   }
-  return always.contains(part.node());
+}
+
+std::optional<Expr> condition_of_use(const Compute& compute, const Expr& reduction) {
+  const auto uses = find_uses(compute.bodies, true, [](const Expr& expr) { return expr->has_reduction; });
+  const auto found = uses.find(reduction.node());
+  return found == uses.end() ? std::nullopt : std::optional(found->second);
 }
 
 TenExpr derive_stage(const Compute& source, const std::string& name, const std::vector<Axis>& axes,
                      const std::vector<Expr>& bodies) {
   TenExpr stage = make_compute(name, axes, bodies);
   const Compute& derived = *stage->as<Compute>();
-  if (has_checks(source) || (!has_checks(derived) && derived.safety.conditions.empty())) return stage;
+  const bool has_new_checks = has_checks(derived) && !has_checks(source);
+  if (!has_new_checks && derived.safety.conditions.empty()) return stage;
   return with_bodies(stage, transform(derived.bodies, [&](const Expr& expr, std::vector<Expr> operands) {
                        Expr rebuilt = with_operands(expr, std::move(operands));
                        const auto* read = expr->as<node::Read>();
                        if (!read) return rebuilt;
                        const auto found = derived.safety.speculative.find(expr.node());
-                       const bool is_listed = found != derived.safety.speculative.end();
-                       if (derived.safety.conditions.empty() && (!is_listed || found->second.empty())) return rebuilt;
+                       const bool is_checked = found != derived.safety.speculative.end() && !found->second.empty();
+                       if (is_checked ? !has_new_checks : derived.safety.conditions.empty()) return rebuilt;
                        Expr inside = true;
                        for (int axis = 0; axis < read->tensor.rank(); ++axis) {
                          const Expr& index = rebuilt->operands[axis];

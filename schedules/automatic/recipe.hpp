@@ -42,6 +42,9 @@ bool has_checks(const Compute& compute);
 /// Whether `part` of a stage may be computed at every point, even where a lazy operation would have skipped it.
 bool can_stand_alone(const Compute& compute, const Expr& part);
 
+/// The condition under which a stage uses the value of one of its outer reductions; nothing for a nested one.
+std::optional<Expr> condition_of_use(const Compute& compute, const Expr& reduction);
+
 /// A stage for a part of `source`. It asks no more of a call than `source` does: a read that `source` was shown to keep
 /// in bounds gets a guard, where the same cannot be shown of the new form.
 TenExpr derive_stage(const Compute& source, const std::string& name, const std::vector<Axis>& axes,

@@ -62,14 +62,14 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
   const int lanes = lanes_for(reduction->operands, target);
   double results = estimate_points(compute.axes);
   bool is_along_rows = results < lanes;
-  if (const std::optional<Expr> read = largest_read(reduction->operands); read && results > 1) {
-    const Facts facts = facts_inside((*read)->free_axes);
-    const auto is_contiguous = [&](const Axis& axis) {
-      return axis->range.extent() != 1 && stride_along(*read, axis, facts) == 1;
+  if (results > 1) {
+    const auto last_of = [](std::span<const Axis> group) {
+      return *std::ranges::find_if(group.rbegin(), group.rend() - 1,
+                                   [](const Axis& axis) { return axis->range.extent() != 1; });
     };
-    const auto last = std::ranges::find_if(compute.axes.rbegin(), compute.axes.rend(),
-                                           [](const Axis& axis) { return axis->range.extent() != 1; });
-    is_along_rows = std::ranges::any_of(cut.run, is_contiguous) && !is_contiguous(*last);
+    const int across = count_gathers(reduction->operands, last_of(compute.axes));
+    const int along = count_gathers(reduction->operands, last_of(cut.run));
+    is_along_rows = along < across || (along == across && is_along_rows);
   }
   if (is_along_rows && run_length >= 2 * lanes) {
     cut.lanes = run_length >= 32 * lanes ? 4 * lanes : lanes;
