@@ -59,9 +59,10 @@ std::int64_t checked_extent(const Signature& signature, const Parameter& paramet
 
 /// Whether a strided parameter can take an array that is not empty.
 bool has_forward_rows(const Array& array) {
-  for (int axis = 0; axis < array.rank(); ++axis) {
-    const std::int64_t stride = array.strides()[axis];
-    if (array.shape()[axis] > 1 && (axis == array.rank() - 1 ? stride != 1 : stride < 0)) return false;
+  const std::span<const std::int64_t> shape = array.shape();
+  const std::span<const std::int64_t> strides = array.strides();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && (axis + 1 == shape.size() ? strides[axis] != 1 : strides[axis] < 0)) return false;
   }
   return true;
 }

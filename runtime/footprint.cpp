@@ -5,36 +5,50 @@
 namespace tenloom {
 namespace {
 
-/// How many elements it is from the first to just past the last, along the axes that `includes` picks.
-template <class Predicate>
-std::uintptr_t reach(const Array& array, const Predicate& includes) {
-  const std::span<const std::int64_t> shape = array.shape();
-  const std::span<const std::int64_t> strides = array.strides();
-  std::uintptr_t elements = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1 && includes(axis)) elements += (shape[axis] - 1) * strides[axis];
+/// What the tests below need of an array, fetched once since a tiny call has little time.
+struct Layout {
+  explicit Layout(const Array& array)
+      : address(reinterpret_cast<std::uintptr_t>(array.data())),
+        element_bytes(size_of(array.dtype())),
+        shape(array.shape()),
+        strides(array.strides()) {}
+
+  /// The bytes of one step along an axis.
+  std::uintptr_t step(std::size_t axis) const { return strides[axis] * element_bytes; }
+
+  /// How many bytes it is from the first element to just past the last, along the axes that `includes` picks.
+  template <class Predicate>
+  std::uintptr_t reach(const Predicate& includes) const {
+    std::uintptr_t bytes = element_bytes;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] > 1 && includes(axis)) bytes += (shape[axis] - 1) * step(axis);
+    }
+    return bytes;
   }
-  return elements;
-}
 
-/// Covers an array's addresses modulo `period` bytes. An axis whose steps are whole periods adds nothing to it.
-Footprint footprint_modulo(const Array& array, std::uintptr_t period) {
-  const std::uintptr_t element_bytes = size_of(array.dtype());
-  const auto moves = [&](std::size_t axis) { return array.strides()[axis] * element_bytes % period != 0; };
-  const std::uintptr_t begin = reinterpret_cast<std::uintptr_t>(array.data()) % period;
-  return {begin, begin + reach(array, moves) * element_bytes};
-}
+  /// Covers the addresses modulo `period`. An axis whose steps are whole periods adds nothing to it.
+  Footprint modulo(std::uintptr_t period) const {
+    const std::uintptr_t begin = address % period;
+    return {begin, begin + reach([&](std::size_t axis) { return step(axis) % period != 0; })};
+  }
 
-/// Whether the two arrays keep to different parts of a period that one of the first's strides gives.
-bool take_turns(const Array& first, const Array& second) {
-  return std::ranges::any_of(first.strides(), [&](std::int64_t stride) {
-    std::int64_t period = 0;
-    if (stride <= 0 || __builtin_mul_overflow(stride, size_of(first.dtype()), &period)) return false;
-    Footprint earlier = footprint_modulo(first, period);
-    Footprint later = footprint_modulo(second, period);
+  std::uintptr_t address;
+  std::uintptr_t element_bytes;
+  std::span<const std::int64_t> shape;
+  std::span<const std::int64_t> strides;
+};
+
+/// Whether the two keep to different parts of a period that is one of the first's steps. Any period would be sound.
+bool take_turns(const Layout& first, const Layout& second) {
+  for (std::size_t axis = 0; axis < first.shape.size(); ++axis) {
+    const std::uintptr_t period = first.step(axis);
+    if (period == 0) continue;
+    Footprint earlier = first.modulo(period);
+    Footprint later = second.modulo(period);
     if (later.begin < earlier.begin) std::swap(earlier, later);
-    return earlier.end <= later.begin && later.end <= earlier.begin + period;
-  });
+    if (earlier.end <= later.begin && later.end - earlier.begin <= period) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -46,21 +60,23 @@ Footprint footprint_of(std::span<const std::byte> bytes) {
 
 Footprint footprint_of(const Array& array) {
   const auto begin = reinterpret_cast<std::uintptr_t>(array.data());
-  const std::uintptr_t elements = array.is_contiguous() ? array.size() : reach(array, [](std::size_t) { return true; });
-  return {begin, begin + elements * size_of(array.dtype())};
+  return {begin,
+          begin + (array.is_contiguous() ? array.bytes() : Layout(array).reach([](std::size_t) { return true; }))};
 }
 
 bool lie_in_gaps(const Array& first, const Array& second) {
-  return take_turns(first, second) || take_turns(second, first);
+  const Layout one(first);
+  const Layout other(second);
+  return take_turns(one, other) || take_turns(other, one);
 }
 
 bool has_distinct_elements(const Array& array) {
   if (array.is_contiguous()) return true;
-  const std::span<const std::int64_t> strides = array.strides();
-  // Each step along an axis must clear all that the axes of no greater stride cover.
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    const auto is_finer = [&](std::size_t other) { return other != axis && strides[other] <= strides[axis]; };
-    if (array.shape()[axis] > 1 && std::cmp_less(strides[axis], reach(array, is_finer))) return false;
+  const Layout layout(array);
+  // Each step along an axis must clear all that the axes of no greater step cover.
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    const auto is_finer = [&](std::size_t other) { return other != axis && layout.step(other) <= layout.step(axis); };
+    if (layout.shape[axis] > 1 && layout.step(axis) < layout.reach(is_finer)) return false;
   }
   return true;
 }
