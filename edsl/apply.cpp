@@ -103,6 +103,9 @@ Expr apply(Op op, std::vector<Expr> operands, std::optional<DType> type) {
     for (Expr& operand : alike) operand = settle(operand, common);
   }
   require_class(op, common, alike[0]);
+  // Conditions are often gathered from `true`.
+  const auto* first = operands[0]->as<node::Constant>();
+  if (op == Op::logical_and && first && first->value.as<bool>()) return operands[1];
   return make_expr(op_class == OpClass::comparison ? boolean : common, node::Operation{op}, std::move(operands));
 }
 

@@ -89,9 +89,23 @@ void find_normal_form(ExprNode& expr) {
   expr.magnitude = form->magnitude;
 }
 
+/// `u8(3)` is a constant, so that each constant has one form, and the text has a way to write it.
+std::optional<Scalar> cast_of_whole_constant(const ExprNode& expr) {
+  if (!expr.is(Op::cast)) return std::nullopt;
+  const Expr& operand = expr.operands[0];
+  if (operand->index && operand->index->is_constant()) return Scalar::of(expr.type, operand->index->constant());
+  const auto* constant = operand->as<node::Constant>();
+  if (!constant || is_float(operand.dtype())) return std::nullopt;
+  return is_signed(operand.dtype()) ? Scalar::of(expr.type, constant->value.as<std::int64_t>())
+                                    : Scalar::of(expr.type, constant->value.bits);
+}
+
 void find_free_axes(ExprNode& expr) {
   if (const auto* value = expr.as<node::AxisValue>()) expr.free_axes = {value->axis};
   const auto* reduce = expr.as<node::Reduce>();
+  std::size_t most = 0;
+  for (const Expr& operand : expr.operands) most += operand->free_axes.size();
+  expr.free_axes.reserve(std::min<std::size_t>(most, 8));
   for (const Expr& operand : expr.operands) {
     for (const Axis& axis : operand->free_axes) {
       if (!contains(expr.free_axes, axis) && !(reduce && contains(reduce->axes, axis))) expr.free_axes.push_back(axis);
@@ -148,6 +162,7 @@ DType Expr::dtype() const { return node_->type; }
 
 Expr make_expr(DType type, ExprNode::Kind kind, std::vector<Expr> operands) {
   ExprNode expr{.type = type, .kind = std::move(kind), .operands = std::move(operands)};
+  if (const std::optional<Scalar> value = cast_of_whole_constant(expr)) return make_constant(*value);
   find_normal_form(expr);
   find_free_axes(expr);
   expr.is_weak = expr.as<node::Literal>() || (expr.is(Op::select) && expr.operands[1]->is_weak);

@@ -104,13 +104,14 @@ bool bounds_are_reached(const Index& index) {
 class ReadAnalysis {
  public:
   ReadAnalysis(const std::string& stage, std::span<const Axis> axes, std::span<const Expr> bodies)
-      : stage_(stage), axes_(axes), bodies_(bodies) {
-    assume_inside(axes);
-  }
+      : stage_(stage), axes_(axes), bodies_(bodies) {}
 
   ReadSafety run() && {
     if (is_empty(axes_)) return {};
-    for (const Expr& read : reads_in(bodies_)) {
+    std::vector<Expr> reads = reads_in(bodies_);
+    std::erase_if(reads, is_plainly_inside);
+    if (!reads.empty()) assume_inside(axes_);
+    for (const Expr& read : reads) {
       const Facts::Scope scope(facts_);
       assume_inside(read->free_axes);
       for (int axis = 0; axis < std::ssize(read->operands); ++axis) analyse(read, axis);
@@ -122,8 +123,16 @@ class ReadAnalysis {
   static const TenExpr& tensor_of(const Expr& read) { return read->as<node::Read>()->tensor; }
   static const Index& extent_of(const Expr& read, int axis) { return tensor_of(read).shape()[axis].index(); }
 
+  /// The commonest case, which needs no proof: each index is an axis that runs over just that dimension.
+  static bool is_plainly_inside(const Expr& read) {
+    return std::ranges::equal(read->operands, tensor_of(read).shape(), [](const Expr& index, const DimExpr& extent) {
+      const auto* value = index->as<node::AxisValue>();
+      return value && value->axis->range.begin == 0 && value->axis->range.end == extent.index();
+    });
+  }
+
   static bool is_empty(std::span<const Axis> axes) {
-    return std::ranges::any_of(axes, [](const Axis& axis) { return axis->range.extent() == 0; });
+    return std::ranges::any_of(axes, [](const Axis& axis) { return axis->range.begin == axis->range.end; });
   }
 
   void assume_inside(std::span<const Axis> axes) {

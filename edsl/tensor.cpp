@@ -71,12 +71,13 @@ Expr TenExpr::operator()(const std::vector<Expr>& indices) const {
                             indices.size()));
   }
   std::vector<Expr> wide;
+  wide.reserve(indices.size());
   for (const Expr& index : indices) {
     if (!is_integer(index.dtype())) {
       throw Error(fmt::format("index {} of {} is {}, not an integer", wide.size(), name(), name_of(index.dtype())),
                   "cast it to i64");
     }
-    wide.push_back(cast(i64, index));
+    wide.push_back(index->index ? index : cast(i64, index));
   }
   return make_expr(dtype(), node::Read{*this}, std::move(wide));
 }
@@ -139,7 +140,9 @@ TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vecto
 
 TenExpr renamed(const TenExpr& tensor, const std::string& name) {
   const auto* compute = tensor->as<Compute>();
-  return compute ? make_compute(name, compute->axes, compute->bodies) : make_constant(name, *tensor->as<Array>());
+  // The messages of a stage's conditions have its name in them.
+  if (compute && !compute->safety.conditions.empty()) return make_compute(name, compute->axes, compute->bodies);
+  return TenExpr(share(TensorNode{{name}, tensor.shape(), tensor->types, tensor->kind}));
 }
 
 std::vector<Index> strides_named(const std::string& name, int rank) {

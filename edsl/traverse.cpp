@@ -1,15 +1,22 @@
 #include "edsl/traverse.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
 namespace tenloom {
 
 std::vector<Expr> post_order(std::span<const Expr> roots, const ExprPredicate& descend) {
+  // Most expressions are small, and their walks then need no memory but the result's.
+  constexpr std::size_t usual_size = 24;
+  std::array<std::byte, 4096> room;
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  std::pmr::unordered_set<const ExprNode*> seen(2 * usual_size, &memory);
+  std::pmr::vector<std::pair<const Expr*, std::span<const Expr>>> path(1, {nullptr, roots}, &memory);
   std::vector<Expr> order;
-  std::unordered_set<const ExprNode*> seen;
-  std::vector<std::pair<const Expr*, std::span<const Expr>>> path = {{nullptr, roots}};
+  order.reserve(usual_size);
   while (true) {
     auto& [parent, waiting] = path.back();
     if (waiting.empty()) {

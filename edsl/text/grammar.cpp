@@ -158,7 +158,7 @@ auto items(const Item& item, char close, const char* wanted) {
 
 const auto value = expect(expression, "a value");
 const auto operand = number | string | node(Kind::applied, name >> -(arguments | list), false) |
-                     node(Kind::map, list >> -("->" >> expect(list, "a list of values, in square brackets")), false) |
+                     node(Kind::map, list >> -("->" >> nested(value)), false) |
                      ('(' >> nested(value) >> expect(')', "an operator or `)`"));
 const auto term = node(Kind::prefixed, *prefix >> operand, false);
 const auto expression_def =

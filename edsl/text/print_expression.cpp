@@ -192,8 +192,7 @@ class ScopePrinter {
     arguments.push_back(inner(expr->operands));
     arguments.push_back(inner(reducer->identities));
     Piece combine = inner(reducer->combine, operands);
-    combine.text = fmt::format(fmt::runtime(combine.text[0] == '[' ? "[{}] -> {}" : "[{}] -> [{}]"),
-                               fmt::join(operands, ", "), combine.text);
+    combine.text = fmt::format("[{}] -> {}", fmt::join(operands, ", "), combine.text);
     arguments.push_back(std::move(combine));
     return listed("reduce(", std::move(arguments), ")");
   }

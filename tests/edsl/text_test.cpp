@@ -108,7 +108,7 @@ TEST_CASE("a def calls an earlier one, hides an operator, and gives tuples") {
   CHECK(out[1].values<float>()[0] == 21);
   CHECK(out[2].values<float>()[0] == 7);
   CHECK(jit(module["iota"]).run({}, {.dimensions = {{"count", 3}}})[0].values<float>()[2] == 2);
-  CHECK_REFUSED(module["iato"], "did you mean `iota`?");
+  CHECK_REFUSED(module["itoa"], "did you mean `iota`?");
 }
 
 TEST_CASE("a text as editors save it means the same") {
@@ -207,7 +207,7 @@ TEST_CASE("awkward functions print as text that reads back equal") {
         for (int i = 0; i < 300; ++i) shared = max(shared * shared, -cast(f64, t(at[0] % 2, 1))) - (shared - HUGE_VAL);
         const auto moments = reduce({cast(f32, k), 1}, {k}, {0, cast(u8, 0)},
                                     [](const auto& x, const auto& y) { return std::vector{x[0] + y[0], x[1] ^ y[1]}; });
-        return std::vector{shared, select(moments[0] < 2 == true, sum(moments[1], {reduce_axis("k", 2)}, u8),
+        return std::vector{shared, select((moments[0] < 2) == true, sum(moments[1], {reduce_axis("k", 2)}, u8),
                                           bitcast(u8, cast(i8, argmin(-k, {k}))))};
       });
   check_round_trip(Function("def", {a}, {pair[1], pair[0], a, t}).overwriting(pair[0], a));
