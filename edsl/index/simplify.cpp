@@ -37,6 +37,9 @@ Division divide(const Facts& facts, const Index& dividend, std::int64_t divisor)
     const Division rest = divide(facts, coarse + carry, divisor / step);
     return {rest.quotient, rest.remainder * step + fine - carry * step};
   }
+  // A last tile that is cropped keeps a sum lower than its terms' own ranges would.
+  const Interval bounds = facts.interval(dividend);
+  if (bounds.least >= 0 && bounds.most / 2 < divisor && facts.proves(divisor - 1 - dividend)) return {0, dividend};
   return {dividend / divisor, dividend % divisor};
 }
 

@@ -13,6 +13,7 @@ constexpr double units = 2;
 constexpr double latency = 4;
 constexpr double tile_call = 40;
 constexpr double task_start = 200;
+constexpr double row_start = 40;
 constexpr double parallel_start = 3000;
 /// What a byte costs that comes from beyond the second-level cache while the tile runs, which hides most of the wait.
 constexpr double fetched_byte = 1.0 / 96;
@@ -47,7 +48,8 @@ class CostModel {
     const double block_extent = static_cast<double>(target_.l2_bytes) / 2 / bytes_ / std::max(depth_block_, 64.0);
     Blocking best{.cost = HUGE_VAL};
     for (std::int64_t tile_rows = target_.tile_rows; tile_rows >= target_.tile_rows - 2; --tile_rows) {
-      const bool rows_stream = shape_.rows.source != Source::window && shape_.rows.source != Source::computed;
+      const bool rows_stream =
+          shape_.rows.source == Source::constant || (shape_.rows.source == Source::along_depth && shape_.rows.is_plain);
       for (const std::int64_t rows :
            block_sizes(shape_.rows.extent, tile_rows, rows_stream ? 1024 : block_extent / 2)) {
         for (const std::int64_t columns : block_sizes(shape_.columns.extent, tile_columns, block_extent)) {
@@ -79,7 +81,8 @@ class CostModel {
 
   /// Settles how a factor is packed, when `sharers` tasks need each block and the tile passes over it `passes` times in
   /// each. Returns the cycles that this adds for each element that a task uses.
-  double choose_packing(const Factor& factor, bool is_columns, double sharers, double passes, Packing& packing) const {
+  double choose_packing(const Factor& factor, bool is_columns, double block, double sharers, double passes,
+                        Packing& packing) const {
     const double fetch = bytes_ * fetched_byte;
     const bool is_small = factor.extent * shape_.depth * bytes_ <= static_cast<double>(target_.l1_bytes);
     const bool is_streamed = is_columns ? factor.source == Source::contiguous && (is_small || passes * sharers <= 2)
@@ -88,13 +91,16 @@ class CostModel {
       packing = Packing::none;
       return fetch;
     }
+    const bool is_far = factor.extent * shape_.depth * bytes_ > 8 * static_cast<double>(target_.l2_bytes);
     const bool is_gathered = is_columns && factor.source == Source::along_depth;
     const double pack = factor.source == Source::constant ? 0 : is_gathered ? 1.5 : 2.5 / lanes_;
-    const double whole = fetch + (pack + (pack > 0 ? 4 * fetch : 0)) / sharers;
+    const double whole = fetch + (pack + (pack > 0 ? (is_far ? 16 : 4) * fetch : 0)) / sharers;
+    // A task reads a short piece of each row of a large matrix, and waits for memory at the start of each.
+    const double alone = pack + fetch + (factor.source == Source::contiguous && is_far ? row_start / block : 0);
     const bool packs_whole =
-        factor.source == Source::constant || (factor.source != Source::window && whole < pack + fetch && !is_small);
+        factor.source == Source::constant || (factor.source != Source::window && whole < alone && !is_small);
     packing = packs_whole ? Packing::whole : Packing::per_task;
-    return packs_whole ? whole : pack + fetch;
+    return packs_whole ? whole : alone;
   }
 
   Blocking judge(FactorBlocking rows, FactorBlocking columns) const {
@@ -103,9 +109,9 @@ class CostModel {
     const double row_blocks = std::ceil(shape_.rows.extent / height);
     const double column_blocks = std::ceil(shape_.columns.extent / width);
     const auto tile_rows = static_cast<double>(rows.tile);
-    const double row_element = choose_packing(shape_.rows, false, column_blocks, 0, rows.packing);
+    const double row_element = choose_packing(shape_.rows, false, height, column_blocks, 0, rows.packing);
     const double column_element =
-        choose_packing(shape_.columns, true, row_blocks, std::ceil(height / tile_rows), columns.packing);
+        choose_packing(shape_.columns, true, width, row_blocks, std::ceil(height / tile_rows), columns.packing);
     const double result_element = shape_.columns.leads_in_result ? 0 : 2;
     const auto task = [&](double m, double n) {
       return shape_.depth * (step_cost(m, n, tile_rows) + m * row_element + n * column_element) +

@@ -87,7 +87,7 @@ class ContractionPlan {
     if (blocking_.is_parallel) stage.parallel(fuse_all(stage, task));
 
     if (block_sums_) {
-      stage.vectorize(column);
+      stage.vectorize(stage.split(column, recipe.target.lanes(f64)).second);
       schedule[*block_sums_].compute_at(stage_, column_tile).tensorize(block_sums_->axis(-2));
     } else {
       stage.tensorize(row);
