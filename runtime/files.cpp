@@ -54,14 +54,14 @@ int write_and_close(int descriptor, std::initializer_list<std::string_view> piec
   return close(descriptor) != 0 && code == 0 ? errno : code;
 }
 
-/// Returns 0 or an `errno` value.
-int replace(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+/// Writes a file beside `path` that is fit to replace it, and sets `temporary` to its name. Returns 0 or an `errno`
+/// value.
+int write_replacement(const fs::path& path, std::initializer_list<std::string_view> pieces, fs::path& temporary) {
   struct stat old{};
   const bool existed = stat(path.c_str(), &old) == 0;
   // Renaming would override a file's lack of write permission.
   if (existed && access(path.c_str(), W_OK) != 0) return errno;
 
-  fs::path temporary;
   int descriptor = -1;
   for (int attempt = 0; descriptor < 0; ++attempt) {
     temporary = path.parent_path() / fmt::format(".tenloom-{}-{}", getpid(), attempt);
@@ -71,8 +71,7 @@ int replace(const fs::path& path, std::initializer_list<std::string_view> pieces
   // Some file systems have no permissions to set, which is no reason to fail.
   if (existed) fchmod(descriptor, old.st_mode & 0777);
 
-  int code = write_and_close(descriptor, pieces);
-  if (code == 0 && std::rename(temporary.c_str(), path.c_str()) != 0) code = errno;
+  const int code = write_and_close(descriptor, pieces);
   if (code != 0) unlink(temporary.c_str());
   return code;
 }
@@ -119,9 +118,26 @@ std::string InputFile::read(std::size_t limit) {
 
 std::string read_file(const fs::path& path) { return InputFile(path).read(std::string::npos); }
 
+bool is_replaceable(const fs::path& path) { return replaceable_name(path).has_value(); }
+
+PendingFile::PendingFile(fs::path path, std::initializer_list<std::string_view> pieces) : path_(std::move(path)) {
+  const std::optional<fs::path> name = replaceable_name(path_);
+  const int code = name ? write_replacement(*name, pieces, temporary_) : append(path_, pieces);
+  if (code != 0) fail("write", path_, code);
+  destination_ = name.value_or(path_);
+}
+
+PendingFile::~PendingFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void PendingFile::commit() {
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail("write", path_, errno);
+  temporary_.clear();
+}
+
 void write_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
-  const std::optional<fs::path> name = replaceable_name(path);
-  if (const int code = name ? replace(*name, pieces) : append(path, pieces); code != 0) fail("write", path, code);
+  PendingFile(path, pieces).commit();
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -39,6 +39,25 @@ std::string read_file(const std::filesystem::path& path);
 /// one; its permissions and any symbolic links to it stay. A pipe, a device or /dev/stdout is simply written to.
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
+/// Whether `path` is a regular file or none at all, rather than a pipe, a device or /dev/stdout.
+bool is_replaceable(const std::filesystem::path& path);
+
+/// `write_file` in two steps, so that several files can all be written before any replaces an old one.
+class PendingFile {
+ public:
+  PendingFile(std::filesystem::path path, std::initializer_list<std::string_view> pieces);
+  ~PendingFile();
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path destination_;  ///< Where `path_` leads.
+  std::filesystem::path temporary_;    ///< Empty if there is nothing left to do.
+};
+
 /// A new folder that only this user can enter. It is removed, with all that it holds, when this dies.
 class TemporaryFolder {
  public:
