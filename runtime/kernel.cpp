@@ -13,6 +13,7 @@
 #include "runtime/embedded/float_mode.hpp"
 #include "runtime/embedded/pool.hpp"
 #include "runtime/embedded/scratch.hpp"
+#include "runtime/entry_sizes.hpp"
 #include "runtime/small_buffer.hpp"
 #include "runtime/writes.hpp"
 
@@ -22,15 +23,11 @@ namespace {
 /// How much of a caller's scratch can be lost to aligning it.
 constexpr std::int64_t alignment_slack = embedded::cache_line - 1;
 
-std::size_t count_strides(const Parameter& parameter) {
-  return parameter.strided && !parameter.shape.empty() ? parameter.shape.size() - 1 : 0;
-}
-
 /// How many values the entry takes after its buffers: the dimensions, then the strides.
 std::size_t count_variables(const Signature& signature) {
   std::size_t count = signature.dimensions.size();
   for (const std::vector<Parameter>* parameters : {&signature.inputs, &signature.outputs}) {
-    for (const Parameter& parameter : *parameters) count += count_strides(parameter);
+    for (const Parameter& parameter : *parameters) count += stride_count(parameter);
   }
   return count;
 }
@@ -40,7 +37,7 @@ std::size_t count_variables(const Signature& signature) {
 std::int64_t* write_strides(std::span<const Parameter> parameters, ArraySpan arrays, std::int64_t* next) {
   for (std::size_t position = 0; position < parameters.size(); ++position) {
     const Array& array = arrays[position];
-    for (std::size_t axis = 0; axis < count_strides(parameters[position]); ++axis) {
+    for (std::size_t axis = 0; axis < stride_count(parameters[position]); ++axis) {
       *next++ = array.size() > 0 && array.shape()[axis] > 1 ? array.strides()[axis] : 0;
     }
   }
