@@ -1,6 +1,5 @@
 #include "runtime/toolchain.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -18,6 +17,7 @@
 
 #include "runtime/files.hpp"
 #include "runtime/format.hpp"
+#include "runtime/shared_library.hpp"
 
 namespace tenloom {
 namespace {
@@ -75,33 +75,49 @@ std::string excerpt_of(const fs::path& log) {
   return output.empty() ? output : ":\n" + output;
 }
 
+struct Recipe {
+  std::string_view flag;
+  std::string_view extension;
+  std::string_view noun;
+};
+
+Recipe recipe_for(Artifact artifact) {
+  if (artifact == Artifact::assembly) return {"-S", ".s", "assembly"};
+  if (artifact == Artifact::object) return {"-c", ".o", "object file"};
+  return {"-shared", ".so", "library"};
+}
+
 }  // namespace
 
-fs::path compile_library(std::string_view source, const fs::path& folder) {
-  const fs::path file = fs::absolute(folder / "kernel.cpp");
-  const fs::path log = fs::absolute(folder / "compiler.log");
-  fs::path library = fs::absolute(folder / "kernel.so");
-  write_file(file, {source});
+fs::path compile_file(const fs::path& source, Artifact artifact) {
+  const Recipe recipe = recipe_for(artifact);
+  const fs::path file = fs::absolute(source);
+  const fs::path log = fs::path(file).replace_extension(".log");
+  fs::path result = fs::path(file).replace_extension(recipe.extension);
 
   const std::vector<std::string> compiler = compiler_words();
   std::vector<std::string> command = compiler;
-  command.insert(command.end(), {"-std=c++17", "-O2", "-pthread", "-shared", "-fPIC", file, "-o", library});
+  // Without exceptions the result needs no C++ library, so a C compiler can link it.
+  command.insert(command.end(), {"-std=c++17", "-O2", "-pthread", "-fPIC", "-fno-exceptions", std::string(recipe.flag),
+                                 file, "-o", result});
   const std::optional<std::string> failure = wait_for_failure(start_compiler(std::move(command), log));
-  if (failure || !fs::exists(library)) {
-    throw Error(fmt::format("the C++ compiler {} {}{}", fmt::join(compiler, " "), failure.value_or("made no library"),
-                            excerpt_of(log)));
+  if (failure || !fs::exists(result)) {
+    throw Error(fmt::format("the C++ compiler {} {}{}", fmt::join(compiler, " "),
+                            failure.value_or(fmt::format("made no {}", recipe.noun)), excerpt_of(log)));
   }
-  return library;
+  return result;
+}
+
+fs::path compile_library(std::string_view source, const fs::path& folder) {
+  write_file(folder / "kernel.cpp", {source});
+  return compile_file(folder / "kernel.cpp", Artifact::library);
 }
 
 Code load_library(const fs::path& library, const std::string& entry_symbol) {
-  // Given a name with no slash, dlopen would search the system's folders.
-  void* handle = dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) throw Error(fmt::format("cannot load {}: {}", library.string(), dlerror()));
-  const std::shared_ptr<void> owner(handle, dlclose);
-  void* entry = dlsym(handle, entry_symbol.c_str());
+  const SharedLibrary loaded(library);
+  void* entry = loaded.find(entry_symbol);
   if (entry == nullptr) throw Error(fmt::format("{} has no function named {}", library.string(), entry_symbol));
-  return {reinterpret_cast<embedded::Entry>(entry), owner};
+  return {reinterpret_cast<embedded::Entry>(entry), loaded.owner()};
 }
 
 Code compile_and_load(std::string_view source, const std::string& entry_symbol) {

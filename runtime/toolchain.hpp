@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -8,9 +9,14 @@
 
 namespace tenloom {
 
-/// Compiles C++17 `source` to a shared library in `folder`, which should be empty, and returns the library's path.
+enum class Artifact : std::uint8_t { assembly, object, library };
+
+/// Compiles a C++17 file to position-independent code beside it, in a folder of its own, and returns the result's path.
 /// The compiler is $CXX, split at white space and never given to a shell, or else c++. Throws, with the compiler's
 /// name and its output, if it is missing or fails.
+std::filesystem::path compile_file(const std::filesystem::path& source, Artifact artifact);
+
+/// Compiles the text `source` to a shared library in `folder`, which should be empty.
 std::filesystem::path compile_library(std::string_view source, const std::filesystem::path& folder);
 
 /// Loads a shared library whose `entry_symbol` is an embedded::Entry. It stays loaded while the result's owner lives.
