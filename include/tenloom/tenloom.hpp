@@ -16,6 +16,7 @@
 #include <tenloom/runtime/dtype.hpp>
 #include <tenloom/runtime/error.hpp>
 #include <tenloom/runtime/kernel.hpp>
+#include <tenloom/runtime/load_kernel.hpp>
 #include <tenloom/runtime/npy.hpp>
 #include <tenloom/runtime/tile_kernels.hpp>
 #include <tenloom/schedules/module.hpp>

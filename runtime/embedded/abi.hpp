@@ -2,6 +2,8 @@
 
 // How a host calls generated code, and what generated code calls back. Like every header in this folder, this is
 // compiled into the library and also copied into generated C++, so it is C++17 and needs only the standard library.
+//
+// Stored libraries rely on these types: to change one is to start a new `library_format` in exports.hpp.
 
 #include <atomic>
 #include <cstdint>
