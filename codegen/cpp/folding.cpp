@@ -8,6 +8,13 @@ namespace {
 
 constexpr int deepest_fold = 3;
 
+/// Whether it is a literal or a variable, which gains nothing from another name and means the same anywhere in scope.
+bool is_one_word(const Computation& computation) {
+  const auto* value = std::get_if<IndexValue>(&computation);
+  return value != nullptr ? value->index.is_constant() || value->index.as_atom()
+                          : std::holds_alternative<Constant>(computation);
+}
+
 /// Walks backwards, so that every use of a name is known when its definition comes.
 class Planner {
  public:
@@ -33,8 +40,8 @@ class Planner {
   void visit(const Statement& statement, const Define& define) {
     const Uses uses = values_[define.value.id];
     values_.erase(define.value.id);
-    const bool folds = std::holds_alternative<Constant>(define.computation) ||
-                       (uses.count == 1 && uses.stretch == stretch_ && uses.depth < deepest_fold);
+    const bool folds =
+        is_one_word(define.computation) || (uses.count == 1 && uses.stretch == stretch_ && uses.depth < deepest_fold);
     fates[&statement] = uses.count == 0 ? Fate::unread : folds ? Fate::folded : Fate::named;
     if (uses.count == 0) return;
     depth_ = folds ? uses.depth + 1 : 0;
