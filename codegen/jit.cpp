@@ -28,9 +28,9 @@ Kernel jit(const Program& source, const Options& options) {
   if (options.threads < 0) throw Error(fmt::format("cannot run on {} threads", options.threads));
   loops::Program program = loops::compile(source, target);
   Compiled compiled{.threads = options.threads};
-  compiled.code = options.backend == Backend::llvm ? loops::jit_llvm(program)
-                                                   : compile_and_load(print_cpp(program, loops::CppEntry::in_process),
-                                                                      std::string(loops::cpp_entry_symbol));
+  compiled.code = options.backend == Backend::llvm
+                      ? loops::jit_llvm(program)
+                      : compile_and_load(print_in_process(program), std::string(loops::cpp_entry_symbol));
   for (const loops::Buffer& buffer : program.procedures.back().buffers) {
     if (buffer->data) compiled.constants.push_back(*buffer->data);
   }

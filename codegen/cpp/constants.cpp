@@ -2,17 +2,45 @@
 
 #include <algorithm>
 #include <cstring>
-#include <iterator>
-#include <vector>
+#include <functional>
 
 #include "codegen/cpp/expression.hpp"
-#include "codegen/cpp/text.hpp"
 
 namespace tenloom::loops::cpp {
 namespace {
 
 constexpr std::int64_t most_numbers = 256;
-constexpr std::size_t bytes_line_width = 110;
+constexpr std::size_t most_bytes_inside = std::size_t{64} << 10;
+constexpr std::size_t alignment = 64;
+
+// The group and the .ifndef let two sources with the same constants link together, with or without link-time
+// optimisation. Where the assembler accepts a file that is too short, .org pads it.
+constexpr std::string_view inclusion =
+    R"(// The large constants are in the file whose name is this one's and "{suffix}". Only the build needs it.
+#ifndef TENLOOM_CONSTANTS_FILE
+#define TENLOOM_CONSTANTS_FILE __FILE__ "{suffix}"
+#endif
+static_assert(
+    [] {{
+      for (const char* letter = TENLOOM_CONSTANTS_FILE; *letter != '\0'; ++letter) {{
+        if (*letter == '"' || *letter == '\\' || *letter == '\n') return false;
+      }}
+      return true;
+    }}(),
+    "The assembler cannot read a path with a quotation mark, a backslash or a line break.");
+__asm__(".ifndef {symbol}\n"
+        ".pushsection .rodata.{symbol}, \"aG\", %progbits, {symbol}, comdat\n"
+        ".weak {symbol}\n"
+        ".hidden {symbol}\n"
+        ".balign {alignment}\n"
+        "{symbol}:\n"
+        ".incbin \"" TENLOOM_CONSTANTS_FILE "\", 0, {bytes}\n"
+        ".org {symbol} + {bytes}\n"
+        ".popsection\n"
+        ".endif");
+extern "C" [[gnu::visibility("hidden")]] const char {symbol}[{bytes}];
+#undef TENLOOM_CONSTANTS_FILE
+)";
 
 std::vector<std::string> numbers_in(std::string_view bytes, DType type) {
   std::vector<std::string> numbers;
@@ -26,40 +54,77 @@ std::vector<std::string> numbers_in(std::string_view bytes, DType type) {
   return numbers;
 }
 
-/// String literals that together hold `bytes`, each on a new line.
-std::string quoted(std::string_view bytes) {
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size();) {
-    text += "\n    \"";
-    for (const std::size_t start = text.size(); at < bytes.size() && text.size() - start < bytes_line_width; ++at) {
-      const char byte = bytes[at];
-      if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '?') {
-        text += byte;
-      } else {
-        // An escape ends after three digits, or at whatever is no digit.
-        const bool digit_follows = at + 1 < bytes.size() && bytes[at + 1] >= '0' && bytes[at + 1] <= '9';
-        fmt::format_to(std::back_inserter(text), "\\{:0{}o}", static_cast<unsigned char>(byte), digit_follows ? 3 : 1);
-      }
-    }
-    text += '"';
-  }
-  return text;
-}
-
 }  // namespace
 
-EmbeddedConstant embed_constant(std::string_view name, const BufferInfo& buffer) {
-  const Array& array = *buffer.data;
-  const std::string_view bytes(static_cast<const char*>(array.data()), array.bytes());
-  const std::string element = type_name({buffer.element});
-  if (array.size() > most_numbers) {
-    return {fmt::format("alignas(64) const char {}[] ={};\n", name, quoted(bytes)),
-            fmt::format("reinterpret_cast<const {}*>({})", element, name)};
+Constants::Constants(std::span<const std::vector<Program>> targets, LargeConstants place) {
+  for (const std::vector<Program>& programs : targets) {
+    for (const Program& program : programs) {
+      for (const Buffer& buffer : program.procedures.back().buffers) {
+        if (!buffer->data) continue;
+        const auto [pointer, is_new] = pointers_.try_emplace(contents_of(*buffer));
+        if (is_new) pointer->second = define(*buffer, place);
+      }
+    }
   }
+  if (!has_file()) return;
+  fingerprint_ = fmt::format("{:016x}", std::hash<std::string>()(file_));
+  file_ += fingerprint_;
+}
+
+Constants::Contents Constants::contents_of(const BufferInfo& buffer) {
+  return {buffer.element, std::string_view(static_cast<const char*>(buffer.data->data()), buffer.data->bytes())};
+}
+
+std::string Constants::define(const BufferInfo& buffer, LargeConstants place) {
+  const std::string name = names_.take(buffer.name);
+  const std::string element = type_name({buffer.element});
+  const std::string_view bytes = contents_of(buffer).second;
+  if (buffer.data->size() <= most_numbers) {
+    inside_.line("alignas({}) const {} {}[{}] = {{{}}};", alignment, element, name,
+                 std::max<std::int64_t>(buffer.data->size(), 1), fmt::join(numbers_in(bytes, buffer.element), ", "));
+    return "constants::" + name;
+  }
+  if (place == LargeConstants::inside || bytes.size() <= most_bytes_inside) {
+    inside_.line("alignas({}) const char {}[] = {};", alignment, name, string_literal(bytes));
+  } else {
+    file_.resize((file_.size() + alignment - 1) / alignment * alignment);
+    beside_.push_back({name, file_.size()});
+    file_ += bytes;
+  }
+  return fmt::format("reinterpret_cast<const {}*>(constants::{})", element, name);
+}
+
+std::vector<std::string> Constants::pointers_for(const Program& program) const {
+  std::vector<std::string> pointers;
+  for (const Buffer& buffer : program.procedures.back().buffers) {
+    if (buffer->data) pointers.push_back(pointers_.at(contents_of(*buffer)));
+  }
+  return pointers;
+}
+
+std::string Constants::declarations() const {
+  if (!has_file()) return "";
+  return fmt::format(inclusion, fmt::arg("suffix", constants_suffix), fmt::arg("symbol", file_symbol()),
+                     fmt::arg("alignment", alignment), fmt::arg("bytes", file_.size()));
+}
+
+std::string Constants::definitions() const {
+  if (pointers_.empty()) return "";
   Writer out;
-  out.line("alignas(64) const {} {}[{}] = {{{}}};", element, name, std::max<std::int64_t>(array.size(), 1),
-           fmt::join(numbers_in(bytes, buffer.element), ", "));
-  return {out.text(), std::string(name)};
+  out.line("namespace constants {{");
+  out.paste(inside_.text());
+  for (const auto& [name, offset] : beside_)
+    out.line("constexpr const char* {} = ::{} + {};", name, file_symbol(), offset);
+  out.line("}}  // namespace constants");
+  if (has_file()) {
+    out.paste("\n");
+    out.comment("The file ends in a fingerprint of its contents.");
+    out.open("bool constants_match()");
+    out.line("return __builtin_memcmp({} + {}, \"{}\", {}) == 0;", file_symbol(), file_.size() - fingerprint_.size(),
+             fingerprint_, fingerprint_.size());
+    out.close();
+  }
+  return out.text();
 }
 
 }  // namespace tenloom::loops::cpp

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <tenloom/runtime/dtype.hpp>
+#include <tenloom/runtime/error.hpp>
 
 #include "codegen/cpp/runtime_parts.hpp"
 #include "codegen/cpp/text.hpp"
@@ -36,7 +37,7 @@ constexpr std::string_view other_global_names =
     " FILE alloca assert at_quick_exit atexit be16toh be32toh be64toh fd_mask fd_set fpclassify htobe16 htobe32"
     " htobe64 htole16 htole32 htole64 iscanonical iseqsig isfinite isgreater isgreaterequal isless islessequal"
     " islessgreater isnormal issignaling issubnormal isunordered iszero le16toh le32toh le64toh main offsetof"
-    " sigmask signbit std strdupa strndupa timeradd timerclear timercmp timerisset timersub u_char u_int u_long"
+    " sigmask signbit std strdupa strndupa tenloom timeradd timerclear timercmp timerisset timersub u_char u_int u_long"
     " u_short uint ulong ushort va_arg va_copy va_end va_list va_start ";
 
 bool is_in(std::string_view list, std::string_view name) {
@@ -111,9 +112,23 @@ bool Names::contains(const std::string& name) const {
 std::string exported_name(std::string_view name) {
   const std::string symbol = identifier_from(name);
   const bool taken = belongs_to_language(symbol) || is_in(other_global_names, symbol) ||
-                     symbol.starts_with("pthread_") || (symbol.size() > 3 && symbol.ends_with("_t")) ||
+                     symbol.starts_with("pthread_") || symbol.starts_with("tenloom_") ||
+                     symbol.starts_with("TENLOOM_") || (symbol.size() > 3 && symbol.ends_with("_t")) ||
                      is_library_symbol(symbol);
   return taken ? "tenloom_" + symbol : symbol;
+}
+
+void check_exported_names(std::span<const std::string> functions) {
+  std::unordered_map<std::string, std::string_view> owners;
+  for (const std::string& function : functions) {
+    const std::string plain = exported_name(function);
+    for (const std::string& symbol : {plain, twin_name(plain)}) {
+      const auto [owner, is_new] = owners.emplace(symbol, function);
+      if (is_new) continue;
+      throw Error(fmt::format("functions {} and {} would both export the symbol {}", owner->second, function, symbol),
+                  "rename one of them: a function NAME exports NAME and NAME_with, spelled as C identifiers");
+    }
+  }
 }
 
 bool looks_like_macro(std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -29,8 +30,14 @@ class Names {
   std::vector<std::size_t> scope_starts_;
 };
 
-/// The symbol of a standalone function. It has the prefix "tenloom_" if C, C++ or the C library has the name already.
+/// The symbol of a standalone function. It has the prefix "tenloom_" if C, C++, the C library or Tenloom has the name.
 std::string exported_name(std::string_view name);
+
+/// The symbol of the twin that takes a context.
+inline std::string twin_name(const std::string& symbol) { return symbol + "_with"; }
+
+/// Throws if two of these functions would export the same symbol.
+void check_exported_names(std::span<const std::string> functions);
 
 /// Whether `name` is in the style of the system's macros.
 bool looks_like_macro(std::string_view name);

@@ -1,5 +1,8 @@
 #include "codegen/cpp/procedures.hpp"
 
+#include <algorithm>
+#include <deque>
+#include <iterator>
 #include <vector>
 
 #include "codegen/cpp/body.hpp"
@@ -43,7 +46,7 @@ std::string print_function(std::string_view name, const Procedure& procedure, co
 std::string print_task(std::string_view name, std::string_view function, const Procedure& procedure) {
   Writer out;
   out.open(fmt::format("void {}({}, int64_t begin, int64_t end, int64_t worker)", name, packed_parameters(procedure)));
-  out.line("{};", unpacking_call(function, procedure, ", begin, end, worker"));
+  out.line("{};", unpacking_call(function, procedure));
   out.close();
   return out.text();
 }
@@ -61,40 +64,53 @@ std::string print_declarations(const Identifiers& used, const Target& target) {
   return out.text();
 }
 
-}  // namespace
-
-Functions print_procedures(const Program& program) {
-  Names globals;
+/// Adds the functions that the entry of `program` reaches to `pieces`, and returns the entry's name.
+std::string print_program(const Program& program, Names& globals, std::vector<std::string>& pieces) {
   std::vector<std::string> functions;
   std::vector<std::string> callees;
   for (const Procedure& procedure : program.procedures) {
     functions.push_back(globals.take("compute_" + procedure.name));
-    callees.push_back(procedure.share ? globals.take(functions.back() + "_task") : functions.back());
+    callees.push_back(procedure.share ? globals.take(functions.back() + "_unpack") : functions.back());
   }
 
   // A procedure calls only earlier ones, so going backwards finds which are reached.
-  std::vector<std::string> pieces(2 * functions.size() + 1);
+  std::deque<std::string> reached;
   Identifiers used = {callees.back()};
   for (std::size_t index = functions.size(); index-- > 0;) {
     if (!used.contains(callees[index])) continue;
     const Procedure& procedure = program.procedures[index];
-    pieces[2 * index + 1] = print_function(functions[index], procedure, program, globals, callees);
-    if (procedure.share) pieces[2 * index + 2] = print_task(callees[index], functions[index], procedure);
-    used.merge(identifiers_in(pieces[2 * index + 1]));
+    if (procedure.share) reached.push_front(print_task(callees[index], functions[index], procedure));
+    reached.push_front(print_function(functions[index], procedure, program, globals, callees));
+    used.merge(identifiers_in(reached.front()));
   }
-  pieces[0] = print_declarations(used, *program.target);
-  std::erase(pieces, "");
-  return {fmt::to_string(fmt::join(pieces, "\n")), functions.back()};
+  std::ranges::move(reached, std::back_inserter(pieces));
+  return functions.back();
 }
 
-std::string unpacking_call(std::string_view function, const Procedure& procedure, std::string_view more) {
-  std::string arguments = "call";
-  for (std::size_t index = 0; index < procedure.buffers.size(); ++index) {
-    arguments += fmt::format(", static_cast<{}>(buffers[{}])", pointer_type(*procedure.buffers[index]), index);
-  }
+}  // namespace
+
+Functions print_procedures(std::span<const Program> programs) {
+  Functions result{.target = programs.front().target};
+  Names globals;
+  std::vector<std::string> pieces;
+  for (const Program& program : programs)
+    result.entries.push_back(fmt::format("{}::{}", result.target->name, print_program(program, globals, pieces)));
+  const std::string code = fmt::to_string(fmt::join(pieces, "\n"));
+  const std::string declarations = print_declarations(identifiers_in(code), *result.target);
+  result.code = declarations.empty() ? code : declarations + "\n" + code;
+  return result;
+}
+
+std::string unpacking_call(std::string_view function, const Procedure& procedure,
+                           std::span<const std::string> constants) {
+  std::vector<std::string> arguments = {"call"};
+  for (std::size_t index = 0; index + constants.size() < procedure.buffers.size(); ++index)
+    arguments.push_back(fmt::format("static_cast<{}>(buffers[{}])", pointer_type(*procedure.buffers[index]), index));
+  arguments.insert(arguments.end(), constants.begin(), constants.end());
   for (std::size_t index = 0; index < procedure.variables.size(); ++index)
-    arguments += fmt::format(", variables[{}]", index);
-  return fmt::format("{}({}{})", function, arguments, more);
+    arguments.push_back(fmt::format("variables[{}]", index));
+  if (procedure.share) arguments.emplace_back("begin, end, worker");
+  return fmt::format("{}({})", function, fmt::join(arguments, ", "));
 }
 
 std::string packed_parameters(const Procedure& procedure) {

@@ -15,6 +15,7 @@ struct Part {
 };
 
 struct Header {
+  std::string_view text;
   std::vector<std::string_view> system_includes;
   std::vector<std::string_view> embedded_includes;
   bool for_target = false;
@@ -31,7 +32,7 @@ Header parse_header(std::string_view text) {
   constexpr std::string_view part_start = "/// `";
   constexpr std::string_view embedded_include = "#include \"runtime/embedded/";
   constexpr std::string_view public_include = "#include <tenloom/runtime/";
-  Header header;
+  Header header{.text = text};
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view line = text.substr(at, text.find('\n', at) - at);
     std::size_t length = line.size();
@@ -70,36 +71,47 @@ void add_after_includes(const Header& header, std::vector<const Header*>& order)
   order.push_back(&header);
 }
 
-/// Every header but those of other instruction sets. The target's own comes before any that calls its operations.
-std::vector<const Header*> headers_for(const Target& target) {
-  std::vector<const Header*> order;
-  const auto own = headers().find(fmt::format("simd_{}.hpp", target.name));
-  if (own != headers().end()) add_after_includes(own->second, order);
+/// Adds every header but those of instruction sets to `order`, and picks from those that are compiled `for_target`, or
+/// from those that are not.
+RuntimeParts pick_parts(const Identifiers& used, std::vector<const Header*> order, bool for_target) {
   for (const auto& [name, header] : headers()) {
     if (!name.starts_with("simd_")) add_after_includes(header, order);
   }
-  return order;
-}
-
-}  // namespace
-
-RuntimeParts runtime_parts(const Identifiers& used, const Target& target) {
-  const std::vector<const Header*> order = headers_for(target);
 
   // A part uses only earlier ones, so one pass from the end finds them all.
   std::set<std::string_view> wanted(used.begin(), used.end());
   std::set<std::string_view> hidden;
   RuntimeParts result;
   for (const Header* header : order | std::views::reverse) {
+    if (header->for_target != for_target) continue;
     for (const Part& part : header->parts | std::views::reverse) {
       if (!wanted.contains(part.name) || hidden.contains(part.name)) continue;
       if (part.uses.count(part.name) == 1) hidden.insert(part.name);
       wanted.insert(part.uses.begin(), part.uses.end());
       result.includes.insert(header->system_includes.begin(), header->system_includes.end());
-      (header->for_target ? result.for_target : result.shared).insert(0, fmt::format("{}\n\n", part.text));
+      result.code.insert(0, fmt::format("{}\n\n", part.text));
     }
   }
   return result;
+}
+
+}  // namespace
+
+RuntimeParts target_parts(const Identifiers& used, const Target& target) {
+  // The target's own header comes before any that calls its operations.
+  std::vector<const Header*> first;
+  const auto own = headers().find(fmt::format("simd_{}.hpp", target.name));
+  if (own != headers().end()) add_after_includes(own->second, first);
+  return pick_parts(used, std::move(first), true);
+}
+
+RuntimeParts shared_parts(const Identifiers& used) { return pick_parts(used, {}, false); }
+
+std::string_view context_declarations() {
+  constexpr std::string_view last_line = "#endif\n";
+  const std::string_view text = headers().at("context.hpp").text;
+  const std::size_t start = text.find("#ifndef");
+  return text.substr(start, text.rfind(last_line) + last_line.size() - start);
 }
 
 bool is_runtime_name(std::string_view name) {

@@ -16,14 +16,19 @@
 
 namespace tenloom::loops::cpp {
 
+/// The parts that some code names, and those that they use in turn, each after what it needs.
 struct RuntimeParts {
   std::set<std::string_view> includes;  ///< Whole lines.
-  std::string shared;                   ///< Compiled for any CPU.
-  std::string for_target;               ///< From unnamed namespaces: compiled for the target, after `shared`.
+  std::string code;
 };
 
-/// The parts that `used` names, and those that they use in turn, each after what it needs.
-RuntimeParts runtime_parts(const Identifiers& used, const Target& target);
+/// Those from unnamed namespaces, which are compiled for each target. They may use shared parts.
+RuntimeParts target_parts(const Identifiers& used, const Target& target);
+/// The rest, which are compiled once, for any CPU.
+RuntimeParts shared_parts(const Identifiers& used);
+
+/// The status codes and the context, in C and under an include guard.
+std::string_view context_declarations();
 
 bool is_runtime_name(std::string_view name);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <iterator>
 
 namespace tenloom::loops::cpp {
 namespace {
@@ -10,17 +11,25 @@ constexpr int line_width = 120;
 /// However deep the indent, a line has room for this much.
 constexpr int least_room = 60;
 
-/// The best space at which to break `line` so that its first part fits `room`: the least nested, and the last of those.
+/// Of one string literal, escapes included. It ends a little sooner if it can do so between words.
+constexpr std::size_t literal_width = 100;
+
+/// The best space at which to break `line` so that its first part fits `room`: the least nested, after an item of a
+/// list if there is one, and the last of those. Failing that, the first one beyond.
 std::size_t break_in(std::string_view line, std::size_t room) {
-  std::size_t best = line.find(' ', room);
+  std::size_t best = std::string_view::npos;
   int best_cost = INT_MAX;
   int nesting = 0;
-  for (std::size_t at = 1; at <= room; ++at) {
+  bool in_string = false;
+  for (std::size_t at = 1; at < line.size() && (at <= room || best_cost == INT_MAX); ++at) {
     const char before = line[at - 1];
+    if (before == '"') in_string = !in_string;
+    if (in_string) continue;
     if (before == '(' || before == '[' || before == '{') ++nesting;
     if (before == ')' || before == ']' || before == '}') --nesting;
-    const int cost = before == ',' ? nesting : nesting + 100;
-    if (line[at] == ' ' && at >= room / 3 && cost <= best_cost) {
+    const int cost = 2 * nesting + (before == ',' || before == '"' ? 0 : 1);
+    const bool string_follows = line.substr(at).starts_with(" \"");
+    if (line[at] == ' ' && (at >= room / 3 || string_follows) && cost <= best_cost) {
       best = at;
       best_cost = cost;
     }
@@ -37,7 +46,7 @@ std::size_t skip_past(std::string_view code, std::size_t from, std::string_view 
 }  // namespace
 
 void Writer::open(std::string_view head) {
-  line("{} {{", head);
+  line("{}{}{{", head, head.empty() ? "" : " ");
   ++depth_;
 }
 
@@ -75,6 +84,24 @@ void Writer::add_line(std::string_view line) {
     text_ += fmt::format("{:{}}{}\n", "", indent, line.substr(0, end));
     line.remove_prefix(std::min(end + 1, line.size()));
   }
+}
+
+std::string string_literal(std::string_view bytes) {
+  std::string text = "\"";
+  for (std::size_t at = 0, start = 0; at < bytes.size(); ++at) {
+    const std::size_t width = text.size() - start;
+    if (width >= literal_width || (width >= literal_width * 4 / 5 && text.ends_with(' ')))
+      start = text.append("\" \"").size();
+    const char byte = bytes[at];
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '?') {
+      text += byte;
+    } else {
+      // An escape ends after three digits, or at whatever is no digit.
+      const bool digit_follows = at + 1 < bytes.size() && bytes[at + 1] >= '0' && bytes[at + 1] <= '9';
+      fmt::format_to(std::back_inserter(text), "\\{:0{}o}", static_cast<unsigned char>(byte), digit_follows ? 3 : 1);
+    }
+  }
+  return text + '"';
 }
 
 bool is_word_character(char character) {

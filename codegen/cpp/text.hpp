@@ -10,7 +10,7 @@
 
 namespace tenloom::loops::cpp {
 
-/// Builds indented lines of code. A long line is broken at spaces, so a literal in it must have none.
+/// Builds indented lines of code. A long line is broken at spaces outside its strings.
 class Writer {
  public:
   explicit Writer(int depth = 0) : depth_(depth) {}
@@ -39,6 +39,9 @@ class Writer {
   std::string text_;
   int depth_;
 };
+
+/// Any bytes as a string literal, or as several in a row if they are many. None has a quotation mark inside it.
+std::string string_literal(std::string_view bytes);
 
 bool is_word_character(char character);
 

@@ -8,7 +8,9 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "codegen/cpp/names.hpp"
 #include "codegen/llvm/emit_module.hpp"
+#include "codegen/llvm/entry_points.hpp"
 #include "codegen/llvm/frame.hpp"
 #include "codegen/llvm/link.hpp"
 #include "codegen/llvm/machine.hpp"
@@ -50,15 +52,25 @@ Code jit_llvm(const Program& program) {
   return link(machine.compile(module), entry, imports);
 }
 
-std::string print_llvm(const Program& program) {
+std::string print_llvm(std::span<const Program> programs, int threads) {
   llvm::LLVMContext context;
-  const std::string name = identifier(program.signature.name);
-  llvm::Module module(name, context);
-  Machine machine(*program.target);
+  llvm::Module module(identifier(programs.back().signature.name), context);
+  Machine machine(*programs.back().target);
   machine.describe(module);
-  emit_module(program, fmt::format("tenloom_entry_{}", name), module);
+  const auto entry_symbol = [](const Program& program) {
+    return "entry." + cpp::exported_name(program.signature.name);
+  };
+  for (const Program& program : programs) emit_module(program, entry_symbol(program), module);
   verify(module);
   machine.optimize(module);
+
+  // These come last so as not to be marked with the target's features: any CPU must get as far as the error code.
+  for (const Program& program : programs) {
+    llvm::Function& entry = *module.getFunction(entry_symbol(program));
+    entry.setLinkage(llvm::Function::InternalLinkage);
+    add_entry_points(program, entry, threads);
+  }
+  verify(module);
 
   std::string text;
   llvm::raw_string_ostream stream(text);

@@ -1,8 +1,9 @@
 #pragma once
 
-// The LLVM back end. Both functions take a program on which every pass has run, and may be called from many threads at
+// The LLVM back end. Both functions take programs on which every pass has run, and may be called from many threads at
 // once.
 
+#include <span>
 #include <string>
 
 #include "codegen/loops.hpp"
@@ -13,9 +14,8 @@ namespace tenloom::loops {
 /// Compiles `program` into this process. Throws if this CPU does not run its target.
 Code jit_llvm(const Program& program);
 
-/// The verified LLVM IR that the code generator is given, for any target. Its one external function,
-/// `tenloom_entry_NAME`, is an embedded::Entry. Besides the C library it may need `tenloom_record_fault`, and routines
-/// with names such as `tenloom_tile_f32_avx2`.
-std::string print_llvm(const Program& program);
+/// Verified LLVM IR for programs that have one target, which may be any. It exports the same functions as standalone
+/// C++, and needs the C library and the symbols of runtime/linked.hpp. `threads` is for calls that do not say.
+std::string print_llvm(std::span<const Program> programs, int threads);
 
 }  // namespace tenloom::loops

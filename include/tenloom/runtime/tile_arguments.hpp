@@ -14,8 +14,8 @@ namespace tenloom::embedded {
 ///
 ///     a[blocks[2q] + i * a_row_stride + k * a_depth_stride] * b[blocks[2q + 1] + k * b_depth_stride + j]
 ///
-/// by a fused multiply-add if the target has one. Then c[i * c_row_stride + j] becomes `s`, or gains it if
-/// `accumulate`. No other byte is touched. Strides may be negative or 0, and so may the counts.
+/// by a fused multiply-add if the target has one. Then c[i * c_row_stride + j] becomes `s`, or gains it
+/// if `accumulate`. No other byte is touched. Strides may be negative or 0, and so may the counts.
 template <class T>
 struct Tile {
   T* c;
