@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <chrono>
+
+#include <tenloom/tenloom.hpp>
+
+#include "cli/inputs.hpp"
+#include "cli/output.hpp"
+#include "cli/requests.hpp"
+#include "runtime/embedded/cpus.hpp"
+#include "runtime/target.hpp"
+
+namespace tenloom::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+constexpr int builds = 3;
+constexpr Milliseconds warming_time = 50ms;
+constexpr Milliseconds measuring_time = 450ms;
+constexpr std::size_t least_samples = 5;
+/// Calls are timed in batches at least this long, next to which reading the clock costs nothing.
+constexpr Milliseconds batch_time = 50us;
+
+struct Figures {
+  Milliseconds compile{};
+  Milliseconds run{};
+  std::int64_t threads = 1;
+  std::string_view target = "reference";
+  std::int64_t scratch_bytes = 0;
+};
+
+template <class Action>
+Milliseconds time_of(const Action& action, std::int64_t repeats = 1) {
+  const auto start = std::chrono::steady_clock::now();
+  for (std::int64_t i = 0; i < repeats; ++i) action();
+  return std::chrono::steady_clock::now() - start;
+}
+
+Milliseconds median(std::vector<Milliseconds> times) {
+  const auto middle = times.begin() + std::ssize(times) / 2;
+  std::ranges::nth_element(times, middle);
+  return *middle;
+}
+
+template <class Call>
+Milliseconds median_warm_call(const Call& call) {
+  Milliseconds fastest = Milliseconds::max();
+  for (Milliseconds spent{}; spent < warming_time;) {
+    const Milliseconds time = time_of(call);
+    fastest = std::min(fastest, time);
+    spent += time;
+  }
+  const auto batch = static_cast<std::int64_t>(batch_time / std::max<Milliseconds>(fastest, 1ns)) + 1;
+  std::vector<Milliseconds> samples;
+  for (Milliseconds spent{}; spent < measuring_time || samples.size() < least_samples; spent += samples.back())
+    samples.push_back(time_of(call, batch));
+  return median(std::move(samples)) / batch;
+}
+
+Figures measure(const Invocation& invocation, const Program& program, ArraySpan inputs) {
+  if (invocation.reference) {
+    return {.run = median_warm_call([&] { evaluate(program.function(), inputs, invocation.dimensions); })};
+  }
+  const Options& options = invocation.options;
+  std::vector<Kernel> kernels;  // All are kept, so that no build's time includes unloading another.
+  std::vector<Milliseconds> build_times;
+  for (int i = 0; i < builds; ++i) build_times.push_back(time_of([&] { kernels.push_back(jit(program, options)); }));
+
+  const Kernel& kernel = kernels.back();
+  const CallOptions call_options{.dimensions = invocation.dimensions};
+  const std::vector<Array> outputs = kernel.run(inputs, call_options);
+  return {.compile = median(build_times),
+          .run = median_warm_call([&] { kernel.into(inputs, outputs, call_options); }),
+          .threads = options.threads != 0 ? options.threads : embedded::default_workers(),
+          .target = target_named(options.target).name,
+          .scratch_bytes = kernel.scratch_bytes(inputs, call_options)};
+}
+
+/// A line for each figure.
+std::string as_text(const nlohmann::ordered_json& report) {
+  std::string text;
+  for (const auto& [name, value] : report.items()) {
+    const std::string shown = value.is_number_float() ? fmt::format("{:.5g}", value.get<double>())
+                              : value.is_string()     ? value.get<std::string>()
+                                                      : value.dump();
+    text += fmt::format("{:15}{}\n", name, shown);
+  }
+  return text;
+}
+
+}  // namespace
+
+void perform(const BenchRequest& request) {
+  const Invocation& invocation = request.invocation;
+  const Module module = load_text(invocation.file);
+  const Program& program = invocation.program_in(module);
+  const Figures figures = measure(invocation, program, gather_inputs(invocation, program.function()));
+  const nlohmann::ordered_json report = {{"function", program.function().name()},
+                                         {"compile_ms", figures.compile.count()},
+                                         {"run_ms", figures.run.count()},
+                                         {"threads", figures.threads},
+                                         {"target", figures.target},
+                                         {"scratch_bytes", figures.scratch_bytes}};
+  print(request.json ? report.dump() + "\n" : as_text(report));
+}
+
+}  // namespace tenloom::cli
