@@ -18,6 +18,13 @@ foreach(folder ${folders})
   tenloom_add_part(tenloom_tests ${folder} doctest::doctest)
 endforeach()
 
+# These run the built command.
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(tenloom_tests_cli PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(tenloom_tests_cli PRIVATE
+  TENLOOM_COMMAND="$<TARGET_FILE:tenloom_cli>" TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+add_dependencies(tenloom_tests tenloom_cli)
+
 # CTest sees one test for each file, and so can run the files side by side.
 list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")
 foreach(source ${sources})
