@@ -11,7 +11,7 @@ namespace tenloom {
 namespace {
 
 template <class T>
-const Patches<T>& checked(const Patches<T>& task) {
+void check_and_pack(const RoutinesOf<T>& routines, const Patches<T>& task) {
   const auto require = [&](std::string_view field, std::int64_t value, std::int64_t least) {
     if (task.count <= 0 || value >= least) return;
     throw Error(fmt::format("cannot pack patches: {} is {}, but must be at least {}", field, value, least));
@@ -22,7 +22,7 @@ const Patches<T>& checked(const Patches<T>& task) {
   require("stride_x", task.stride_x, 1);
   require("dilation_y", task.dilation_y, 1);
   require("dilation_x", task.dilation_x, 1);
-  return task;
+  routines.pack_patches(task);
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ int TileKernels::tile_columns(DType type) const { return target_->tile_columns(t
 void TileKernels::tile(const Tile<float>& task) const { routines_->of_f32.tile(task); }
 void TileKernels::tile(const Tile<double>& task) const { routines_->of_f64.tile(task); }
 
-void TileKernels::pack_patches(const Patches<float>& task) const { routines_->of_f32.pack_patches(checked(task)); }
-void TileKernels::pack_patches(const Patches<double>& task) const { routines_->of_f64.pack_patches(checked(task)); }
+void TileKernels::pack_patches(const Patches<float>& task) const { check_and_pack(routines_->of_f32, task); }
+void TileKernels::pack_patches(const Patches<double>& task) const { check_and_pack(routines_->of_f64, task); }
 
 }  // namespace tenloom
