@@ -4,6 +4,7 @@ project(tenloom VERSION 0.1.0 DESCRIPTION "A tensor-expression compiler" LANGUAG
 
 option(TENLOOM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENLOOM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TENLOOM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TENLOOM_BENCH "Build the benchmarks, which need OpenBLAS and oneDNN" OFF)
 option(TENLOOM_WERROR "Treat compiler warnings as errors" OFF)
 set(TENLOOM_PEERS "" CACHE PATH "The prefix that holds OpenBLAS and oneDNN for the benchmarks")
@@ -14,7 +15,6 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(dlpack REQUIRED CONFIG)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
-include(GNUInstallDirs)
 include(cmake/options.cmake)
 include(cmake/targets.cmake)
 
@@ -37,11 +37,17 @@ list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE llvm_includes)
 set_property(SOURCE ${llvm_sources} APPEND PROPERTY COMPILE_OPTIONS ${llvm_includes})
 
 include(cmake/embed.cmake)
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
-  add_subdirectory(cli)
-endif()
-include(cmake/install.cmake)
 
+add_subdirectory(cli)
+add_executable(tenloom::cli ALIAS tenloom_cli)
+include(cmake/add_kernel.cmake)
+
+if(TENLOOM_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
+  endif()
+endif()
 if(TENLOOM_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -10,6 +10,9 @@ if(PROJECT_IS_TOP_LEVEL)
   if(TENLOOM_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(CMAKE_CXX_COMPILER_LAUNCHER ${TENLOOM_CCACHE})
   endif()
+else()
+  # The libraries export by default, so they cannot follow a project that hides its symbols.
+  set(CMAKE_CXX_VISIBILITY_PRESET default)
 endif()
 
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -33,7 +33,20 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endforeach()
 
-add_test(NAME install COMMAND ${CMAKE_COMMAND}
-  -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/install
-  -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
-  -P ${CMAKE_CURRENT_SOURCE_DIR}/install/run.cmake)
+# Adds the test that an outside project can use a Tenloom that comes `from` somewhere. Further arguments go to add_test.
+function(tenloom_add_install_test from)
+  add_test(NAME install/${from} ${ARGN} COMMAND ${CMAKE_COMMAND}
+    -DFROM=${from} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+    -DWORK=${CMAKE_CURRENT_BINARY_DIR}/install/${from} -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/install/run.cmake)
+endfunction()
+
+find_program(TENLOOM_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(TENLOOM_INSTALL)
+  tenloom_add_install_test(prefix)
+  if(TENLOOM_DPKG_SHLIBDEPS)
+    tenloom_add_install_test(deb)
+  endif()
+endif()
+# This one builds all of Tenloom again, so it runs only under `ctest -C package`.
+tenloom_add_install_test(git CONFIGURATIONS package)
