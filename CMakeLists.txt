@@ -26,7 +26,11 @@ target_link_libraries(tenloom_runtime PRIVATE dlpack::dlpack ${CMAKE_DL_LIBS})
 tenloom_add_library(tenloom tenloom)
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.hpp)
 target_sources(tenloom PRIVATE ${public_headers})
-target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE LLVM)
+# Debian's LLVM target is a link that only the development package has. With that link's folder in the run path,
+# dpkg-shlibdeps would at times miss the dependency on the library's own package.
+get_target_property(llvm_library LLVM LOCATION)
+file(REAL_PATH ${llvm_library} llvm_library)
+target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE ${llvm_library})
 tenloom_add_part(tenloom edsl Boost::headers)
 tenloom_add_part(tenloom schedules)
 tenloom_add_part(tenloom codegen)
