@@ -156,6 +156,10 @@ void Builder::store(Access access, Value value) {
   frame().body.emplace_back(Store{std::move(access), value});
 }
 
+void Builder::fetch(Access access) {
+  if (simplify(access)) frame().body.emplace_back(Fetch{std::move(access)});
+}
+
 void Builder::allocate(const Buffer& buffer, const Index& offset) {
   frame().body.emplace_back(Allocate{buffer, offset});
 }

@@ -49,6 +49,7 @@ class Builder {
   /// An index that stands for an `i64` value.
   Index let(const std::string& name, Value value);
   void store(Access access, Value value);
+  void fetch(Access access);
   void allocate(const Buffer& buffer, const Index& offset = 0);
   void fault(Value when, int site, Value index);
   void call(RoutineCall call);

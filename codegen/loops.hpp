@@ -6,6 +6,7 @@
 //
 // Comments marked "Final" say what holds once every pass has run. The emitters rely on it.
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -59,7 +60,10 @@ struct BufferInfo {
   bool padded = false;
   std::optional<Array> data;   ///< Of a constant.
   std::vector<Index> strides;  ///< Of each axis but the last, in a strided argument. Otherwise empty.
-  bool may_alias = false;      ///< Whether this is an output that overwrites an input, or that input.
+  /// Whether unmasked stores of 16 bytes or more should pass the cache by, where they turn out to be aligned. A
+  /// procedure that has such stores ends with a fence.
+  bool streams = false;
+  bool may_alias = false;  ///< Whether this is an output that overwrites an input, or that input.
 };
 using Buffer = std::shared_ptr<const BufferInfo>;
 
@@ -163,6 +167,16 @@ struct Store {
   Value value;
 };
 
+inline bool is_streaming(const Store& store) {
+  return store.access.buffer->streams && !store.access.mask &&
+         store.value.type.lanes * size_of(store.value.type.element) >= 16;
+}
+
+/// Asks for the cache line of an element, which may lie anywhere.
+struct Fetch {
+  Access access;
+};
+
 /// Brings a scratch, stack or variable buffer into being, with its elements unset.
 struct Allocate {
   Buffer buffer;
@@ -212,7 +226,7 @@ struct Invoke {
   Index count;
 };
 
-struct Statement : std::variant<Define, Let, Store, Allocate, For, If, Fault, RoutineCall, Invoke> {
+struct Statement : std::variant<Define, Let, Store, Fetch, Allocate, For, If, Fault, RoutineCall, Invoke> {
   using variant::variant;
 };
 
@@ -234,6 +248,10 @@ struct Procedure {
   std::optional<Share> share;  ///< Only a task has one.
   Body body;
 };
+
+inline bool needs_fence(const Procedure& procedure) {
+  return std::ranges::any_of(procedure.buffers, &BufferInfo::streams);
+}
 
 /// A lowered function. The last procedure is its entry: that takes the inputs, the outputs and the constants, in this
 /// order, and the signature's dimensions and then its strides.

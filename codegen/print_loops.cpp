@@ -313,6 +313,8 @@ class Printer {
     line("{} = {}", place, use(store.value).text);
   }
 
+  void print(const Fetch& fetch) { line("prefetch {}", text(fetch.access, 1)); }
+
   void print(const Allocate& allocate) {
     const std::string place = allocate.offset == Index() ? "" : fmt::format(" at byte {}", text(allocate.offset));
     line("{}{}", declaration(allocate.buffer), place);

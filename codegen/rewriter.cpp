@@ -61,6 +61,7 @@ void Rewriter::copy(const Statement& statement) {
       statement, [&](const Define& define) { bind(define.value, compute(define)); },
       [&](const Let& let) { bind(let.var, builder_.let(let.var.name(), now(let.value))); },
       [&](const Store& store) { builder_.store(now(store.access), now(store.value)); },
+      [&](const Fetch& fetch) { builder_.fetch(now(fetch.access)); },
       [&](const Allocate& allocate) {
         // Each copy gets a buffer of its own, since several may land in one body.
         bind(allocate.buffer, make_buffer(*allocate.buffer));

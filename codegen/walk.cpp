@@ -43,6 +43,7 @@ struct Parts {
   void operator()(Define& define) const { all(define.computation); }
   void operator()(Let& let) const { all(let.value); }
   void operator()(Store& store) const { all(store.access, store.value); }
+  void operator()(Fetch& fetch) const { all(fetch.access); }
   void operator()(Allocate& allocate) const { all(allocate.offset); }
   void operator()(For& loop) const { all(loop.range.begin, loop.range.end); }
   void operator()(If& branch) const { all(branch.conditions); }

@@ -38,6 +38,8 @@ ValueBounds bounds_of(const Expr& expr);
 /// Whether operand `position` of `expr` is used only if the first operand has some value, and which.
 std::optional<bool> lazy_on(const Expr& expr, std::size_t position);
 
+inline bool leads_to_check(const Expr& expr) { return expr->has_check; }
+
 /// The condition under which the value of each node is used, given that those of `roots` are under `used`. It lists the
 /// nodes outside reductions that `matter`, which must hold for every node above one for which it holds.
 std::unordered_map<const ExprNode*, Expr> find_uses(std::span<const Expr> roots, const Expr& used,

@@ -82,6 +82,11 @@ struct Use {
     return substitute(results, pair_up(axes, std::vector<Expr>(own.begin(), own.end())));
   }
 
+  void keep(const TenExpr& made) const {
+    for (int component = 0; component < std::ssize(made->names); ++component)
+      tensors.add(made->names[component], TenExpr(made.node(), component));
+  }
+
   /// The name for a result; empty if the text leaves it to the primitive.
   std::string result(std::size_t position) const { return step.results.empty() ? "" : step.results[position].text; }
 };
@@ -98,20 +103,30 @@ struct Primitive {
 
 constexpr Primitive primitives[] = {
     {"cache_read", 1, 1, "(b) -> packed",
-     [](Use& use) {
-       const TenExpr copy = use.stage.cache_read(use.tensor(0), use.result(0));
-       use.tensors.add(copy.name(), copy);
-     }},
+     [](Use& use) { use.keep(use.stage.cache_read(use.tensor(0), use.result(0))); }},
+    {"cache_write", 0, 1, "() -> local", [](Use& use) { use.keep(use.stage.cache_write(use.result(0))); }},
     {"compute_at", 2, 0, "(c, io)",
      [](Use& use) { use.stage.compute_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
     {"compute_inline", 0, 0, "()", [](Use& use) { use.stage.compute_inline(); }},
     {"compute_root", 0, 0, "()", [](Use& use) { use.stage.compute_root(); }},
+    {"compute_with", 2, 0, "(d, i)",
+     [](Use& use) { use.stage.compute_with(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
     {"fuse", 2, 1, "(i, j) -> f", [](Use& use) { use.stage.fuse(use.loop(0), use.loop(1), use.result(0)); }},
     {"parallel", 1, 0, "(i)", [](Use& use) { use.stage.parallel(use.loop(0)); }},
+    {"prefetch", 3, 0, "(a, i, 2)", [](Use& use) { use.stage.prefetch(use.tensor(0), use.loop(1), use.integer(2)); }},
     {"reorder", Primitive::any, 0, "(j, i)", [](Use& use) { use.stage.reorder(use.loops()); }},
+    {"rfactor", 1, 1, "(ki) -> part", [](Use& use) { use.keep(use.stage.rfactor(use.loop(0), use.result(0))); }},
     {"split", 2, 2, "(i, 8) -> io, ii",
      [](Use& use) { use.stage.split(use.loop(0), use.integer(1), use.result(0), use.result(1)); }},
+    {"store_at", 2, 0, "(c, io)", [](Use& use) { use.stage.store_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
+    {"store_root", 0, 0, "()", [](Use& use) { use.stage.store_root(); }},
+    {"stream", 0, 0, "()", [](Use& use) { use.stage.stream(); }},
     {"tensorize", 1, 0, "(i)", [](Use& use) { use.stage.tensorize(use.loop(0)); }},
+    {"tile", 4, 4, "(i, j, 8, 32) -> io, jo, ii, ji",
+     [](Use& use) {
+       use.stage.tile(use.loop(0), use.loop(1), use.integer(2), use.integer(3),
+                      {use.result(0), use.result(1), use.result(2), use.result(3)});
+     }},
     {"transform_layout", 1, 0, "([k, j] -> [j / 16, k, j % 16])",
      [](Use& use) { use.stage.transform_layout(use.mapped(0)); }},
     {"unroll", 1, 0, "(i)", [](Use& use) { use.stage.unroll(use.loop(0)); }},
@@ -145,6 +160,14 @@ Schedule apply_steps(const Function& function, std::span<const text::Step> steps
   Schedule schedule(function);
   Tensors tensors(function.graph());
   for (const text::Step& step : steps) {
+    if (step.stage.text.empty() || step.primitive.text == "auto_rest") {
+      if (!step.stage.text.empty() || step.primitive.text != "auto_rest" || !step.arguments.empty() ||
+          !step.results.empty()) {
+        step.stage.place.fail("a step is auto_rest(), or names its stage", "as in c.split(i, 8) -> io, ii");
+      }
+      schedule.auto_rest();
+      continue;
+    }
     schedule.plan().place = step.stage.place;
     step.stage.place.blame([&] {
       Use use{schedule, tensors, step, schedule[tensors[step.stage]]};

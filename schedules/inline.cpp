@@ -12,14 +12,6 @@ namespace {
 
 bool same_index(const Expr& a, const Expr& b) { return a.same_as(b) || (a->index && a->index == b->index); }
 
-std::vector<Expr> marked_speculative(std::span<const Expr> bodies) {
-  return transform(bodies, [](const Expr& expr, std::vector<Expr> operands) {
-    const auto* read = expr->as<node::Read>();
-    return read ? make_expr(expr->type, node::Read{read->tensor, true}, std::move(operands))
-                : with_operands(expr, std::move(operands));
-  });
-}
-
 /// Goes from consumers to producers, making a copy of an inlined stage's bodies for each use and noting which reads
 /// it replaces. Only then is each host rebuilt, once.
 class Inliner {

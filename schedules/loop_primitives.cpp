@@ -41,9 +41,15 @@ std::string new_loop_name(const StagePlan& stage, const std::string& given, cons
 
 /// What was computed in each iteration of `from` is now computed in each iteration of `to`.
 void move_attachments(Plan& plan, int owner, const Axis& from, const Axis& to) {
-  for (const int id : plan.stages[owner].attached) {
-    Axis& axis = std::get<Attached>(plan.stages[id].placement).axis;
-    if (axis.same_as(from)) axis = to;
+  const auto move = [&](Attached* attached) {
+    if (attached && attached->owner == owner && attached->axis.same_as(from)) attached->axis = to;
+  };
+  StagePlan& stage = plan.stages[owner];
+  for (const int id : stage.attached) move(std::get_if<Attached>(&plan.stages[id].placement));
+  for (const int id : stage.followers) move(&*plan.stages[id].leader);
+  for (const int id : stage.stored) move(std::get_if<Attached>(&*plan.stages[id].store));
+  for (Prefetch& prefetch : stage.prefetches) {
+    if (prefetch.axis.same_as(from)) prefetch.axis = to;
   }
 }
 
@@ -62,8 +68,8 @@ void mark(Plan& plan, int id, const Axis& axis, LoopKind kind, const std::string
     refuse(action,
            fmt::format("{} is a reduction axis, so {} would race on {}", axis.name(),
                        kind == LoopKind::parallel ? "threads" : "lanes", stage.name),
-           fmt::format("split {}, then rfactor gives a stage in which one half is spatial{}", axis.name(),
-                       list_spatial_loops(stage, participle(kind))));
+           fmt::format("{1}.rfactor({0}) gives a stage whose {0} is spatial, so split it first to keep that small{2}",
+                       axis.name(), stage.name, list_spatial_loops(stage, participle(kind))));
   }
   // Any other stage may yet be attached to a loop, which makes its extents smaller. Lowering checks those.
   if (kind != LoopKind::parallel && (stage.is_output || axis->reduces)) {
@@ -156,6 +162,18 @@ Axis Stage::fuse(const Axis& outer, const Axis& inner, const std::string& name) 
   return fused;
 }
 
+std::array<Axis, 4> Stage::tile(const Axis& i, const Axis& j, std::int64_t i_factor, std::int64_t j_factor,
+                                const std::array<std::string, 4>& names) {
+  const StagePlan& stage = plan_->stages[id_];
+  const std::string action = fmt::format("tile axes {} and {} of stage {}", i.name(), j.name(), stage.name);
+  if (require_plain_loop(stage, i, action) == require_plain_loop(stage, j, action))
+    refuse(action, "they are the same loop");
+  const auto [io, ii] = split(i, i_factor, names[0], names[2]);
+  const auto [jo, ji] = split(j, j_factor, names[1], names[3]);
+  reorder({io, jo, ii, ji});
+  return {io, jo, ii, ji};
+}
+
 Stage Stage::reorder(const std::vector<Axis>& axes) {
   StagePlan& stage = plan_->stages[id_];
   const std::string action = fmt::format("reorder the loops of stage {}", stage.name);
@@ -197,7 +215,7 @@ Stage Stage::tensorize(const Axis& axis) {
   require_plain_loop(stage, axis, action);
   if (stage.tensorized) refuse(action, fmt::format("it is already tensorized at {}", stage.tensorized->name()));
   const std::vector<Expr>& bodies = stage.definition.bodies;
-  const std::optional<Expr> reduction = main_reduction(bodies);
+  const std::optional<Expr> reduction = scheduled_reduction(stage, bodies);
   if (reduction ? !match_sum_of_products(*reduction) : bodies.size() != 1 || !is_float(bodies[0].dtype())) {
     refuse(action, "it is neither a sum of products of f32 or f64, nor a copy of windows of such an image",
            "vectorize and unroll suit any stage");

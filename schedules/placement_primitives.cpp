@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "edsl/graph.hpp"
 #include "edsl/index/facts.hpp"
-#include "edsl/traverse.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {
@@ -16,6 +16,21 @@ void place(Plan& plan, int id, Placement placement) {
     std::erase(plan.stages[old->owner].attached, id);
   if (const auto* attached = std::get_if<Attached>(&placement)) plan.stages[attached->owner].attached.push_back(id);
   plan.stages[id].placement = std::move(placement);
+}
+
+void store(Plan& plan, int id, Placement placement) {
+  std::optional<Placement>& own = plan.stages[id].store;
+  if (const auto* old = own ? std::get_if<Attached>(&*own) : nullptr) std::erase(plan.stages[old->owner].stored, id);
+  if (const auto* attached = std::get_if<Attached>(&placement)) plan.stages[attached->owner].stored.push_back(id);
+  own = std::move(placement);
+}
+
+Attached loop_of_another(const Plan& plan, int id, const TenExpr& other, const Axis& axis, const std::string& action) {
+  const std::optional<int> owner = plan.id_of(other);
+  if (!owner) refuse(action, fmt::format("{} is not a stage of {}", other.name(), plan.function.name()));
+  if (*owner == id) refuse(action, "that is the same stage");
+  require_loop(plan.stages[*owner], axis, action);
+  return {*owner, axis, plan.place};
 }
 
 void require_intermediate(const StagePlan& stage, const std::string& action) {
@@ -39,12 +54,62 @@ Stage Stage::compute_at(const TenExpr& consumer, const Axis& axis) {
   const StagePlan& stage = plan_->stages[id_];
   const std::string action = fmt::format("compute stage {} at axis {} of {}", stage.name, axis.name(), consumer.name());
   require_intermediate(stage, action);
-  const std::optional<int> owner = plan_->id_of(consumer);
-  if (!owner) refuse(action, fmt::format("{} is not a stage of {}", consumer.name(), plan_->function.name()));
-  if (*owner == id_) refuse(action, "a stage cannot be computed inside itself");
-  require_loop(plan_->stages[*owner], axis, action);
-  place(*plan_, id_, Attached{*owner, axis, plan_->place});
+  place(*plan_, id_, loop_of_another(*plan_, id_, consumer, axis, action));
   plan_->records.push_back({id_, "compute_at", {consumer, axis}});
+  return *this;
+}
+
+Stage Stage::store_at(const TenExpr& consumer, const Axis& axis) {
+  const StagePlan& stage = plan_->stages[id_];
+  const std::string action = fmt::format("store stage {} at axis {} of {}", stage.name, axis.name(), consumer.name());
+  require_intermediate(stage, action);
+  store(*plan_, id_, loop_of_another(*plan_, id_, consumer, axis, action));
+  plan_->records.push_back({id_, "store_at", {consumer, axis}});
+  return *this;
+}
+
+Stage Stage::store_root() {
+  store(*plan_, id_, Root{});
+  plan_->records.push_back({id_, "store_root"});
+  return *this;
+}
+
+Stage Stage::compute_with(const TenExpr& sibling, const Axis& axis) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action =
+      fmt::format("compute stage {} with {} at axis {}", stage.name, sibling.name(), axis.name());
+  const Attached leader = loop_of_another(*plan_, id_, sibling, axis, action);
+  if (sibling.shape() != tensor().shape()) {
+    refuse(action,
+           fmt::format("their shapes {} and {} differ", to_string(tensor().shape()), to_string(sibling.shape())));
+  }
+  if (!stage.followers.empty() || plan_->stages[leader.owner].leader) {
+    refuse(action, "one of them is already computed with a third", "compute all the others with the same one");
+  }
+  if (stage.leader) std::erase(plan_->stages[stage.leader->owner].followers, id_);
+  stage.leader = leader;
+  plan_->stages[leader.owner].followers.push_back(id_);
+  plan_->records.push_back({id_, "compute_with", {sibling, axis}});
+  return *this;
+}
+
+Stage Stage::prefetch(const TenExpr& source, const Axis& axis, std::int64_t distance) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action = fmt::format("prefetch {} at {}", source.name(), describe(stage, axis));
+  require_loop(stage, axis, action);
+  if (distance < 0 || distance > 1 << 20)
+    refuse(action, fmt::format("the distance {} is not from 0 to 2^20", distance));
+  if (!plan_->id_of(source) && !plan_->function.graph().names.contains(source.node().get())) {
+    refuse(action, fmt::format("it is not a tensor of {}", plan_->function.name()));
+  }
+  stage.prefetches.push_back({source, axis, distance, plan_->place});
+  plan_->records.push_back({id_, "prefetch", {source, axis, distance}});
+  return *this;
+}
+
+Stage Stage::stream() {
+  plan_->stages[id_].streams = true;
+  plan_->records.push_back({id_, "stream"});
   return *this;
 }
 
@@ -59,30 +124,6 @@ Stage Stage::compute_root() {
   place(*plan_, id_, Root{});
   plan_->records.push_back({id_, "compute_root"});
   return *this;
-}
-
-TenExpr Stage::cache_read(const TenExpr& source, const std::string& name) {
-  const auto reads_source = [&](const Expr& expr) {
-    return expr->as<node::Read>() && expr->as<node::Read>()->tensor.same_as(source);
-  };
-  const std::vector<Expr> bodies = plan_->stages[id_].definition.bodies;
-  const std::string action = fmt::format("cache {} for stage {}", source.name(), plan_->stages[id_].name);
-  if (std::ranges::none_of(reads_in(bodies), reads_source)) refuse(action, "the stage does not read it");
-  if (plan_->names.contains(name)) refuse(action, fmt::format("there is already a tensor named {}", name));
-
-  std::vector<std::string> axis_names;
-  if (const auto* original = source->as<Compute>()) {
-    for (const Axis& axis : original->axes) axis_names.push_back(axis.name());
-  }
-  const std::string copy_name = plan_->names.take(name.empty() ? plan_->name_of(source) + "_cached" : name);
-  TenExpr copy = compute(copy_name, source.shape(), axis_names, source);
-  plan_->order.insert(std::ranges::find(plan_->order, id_), plan_->add_stage(copy, copy_name));
-  plan_->stages[id_].definition.bodies = transform(bodies, [&](const Expr& expr, std::vector<Expr> operands) {
-    if (!reads_source(expr)) return with_operands(expr, std::move(operands));
-    return make_expr(expr->type, node::Read{copy, expr->as<node::Read>()->speculative}, std::move(operands));
-  });
-  plan_->records.push_back({id_, "cache_read", {source}, {copy}});
-  return copy;
 }
 
 Stage Stage::transform_layout(const std::vector<Expr>& position) {

@@ -6,6 +6,7 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/read_safety.hpp"
+#include "edsl/share.hpp"
 #include "edsl/traverse.hpp"
 
 namespace tenloom {
@@ -56,14 +57,43 @@ int Plan::add_stage(const TenExpr& tensor, std::string name) {
   return ids[tensor.node().get()] = static_cast<int>(stages.size()) - 1;
 }
 
+TenExpr Plan::add_stage_before(int consumer, const std::string& name, std::vector<Axis> axes,
+                               std::vector<Expr> bodies) {
+  TensorNode node;
+  std::vector<DimExpr> shape;
+  for (const Axis& axis : axes) shape.push_back(axis.extent());
+  for (const Expr& body : bodies) {
+    node.names.push_back(node.names.empty() ? name : names.take(fmt::format("{}_{}", name, node.names.size())));
+    node.types.push_back(body.dtype());
+  }
+  node.shape = std::move(shape);
+  node.kind = Compute{std::move(axes), std::move(bodies)};
+  TenExpr tensor(share(std::move(node)));
+  order.insert(std::ranges::find(order, consumer), add_stage(tensor, name));
+  return tensor;
+}
+
+std::string take_stage_name(Plan& plan, const std::string& given, const std::string& fallback,
+                            const std::string& action) {
+  if (plan.names.contains(given)) refuse(action, fmt::format("there is already a tensor named {}", given));
+  return plan.names.take(given.empty() ? fallback : given);
+}
+
+std::optional<Expr> scheduled_reduction(const StagePlan& stage, std::span<const Expr> bodies) {
+  for (const Expr& candidate : outer_reductions(bodies)) {
+    if (std::ranges::equal(candidate->as<node::Reduce>()->axes, stage.reduced, &Axis::same_as)) return candidate;
+  }
+  return std::nullopt;
+}
+
 std::optional<int> Plan::id_of(const TenExpr& tensor) const {
   const auto found = ids.find(tensor.node().get());
   return found == ids.end() ? std::nullopt : std::optional(found->second);
 }
 
 const std::string& Plan::name_of(const TenExpr& tensor) const {
-  const std::optional<int> id = id_of(tensor);
-  return id ? stages[*id].name : function.graph().name_of(tensor);
+  const Graph& graph = function.graph();
+  return graph.names.contains(tensor.node().get()) ? graph.name_of(tensor) : tensor.name();
 }
 
 std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
@@ -114,6 +144,11 @@ Schedule::~Schedule() = default;
 Schedule& Schedule::operator=(Schedule other) noexcept {
   plan_ = std::move(other.plan_);
   return *this;
+}
+
+void Schedule::auto_rest() {
+  plan_->auto_rest = true;
+  plan_->records.push_back({std::nullopt, "auto_rest"});
 }
 
 const Function& Schedule::function() const { return plan_->function; }

@@ -47,6 +47,14 @@ struct Attached {
   Axis axis;
   text::Place place;
 };
+
+struct Prefetch {
+  TenExpr source;
+  Axis axis;
+  std::int64_t distance;
+  text::Place place;
+};
+
 using Placement = std::variant<Root, Inlined, Attached>;
 
 struct StagePlan {
@@ -60,6 +68,12 @@ struct StagePlan {
   std::vector<Loop> loops;
   Placement placement;
   std::vector<int> attached;       ///< The stages that are placed at one of `loops`.
+  std::optional<Placement> store;  ///< Where a rolling buffer lives.
+  std::optional<Attached> leader;  ///< The stage and loop that this is computed with.
+  std::vector<int> stored;         ///< The stages whose `store` is one of `loops`,
+  std::vector<int> followers;      ///< and those whose `leader` is.
+  std::vector<Prefetch> prefetches;
+  bool streams = false;
   std::optional<Axis> tensorized;  ///< The outermost loop that a runtime kernel takes over.
   text::Place tensorize_place;
   std::vector<Index> layout;  ///< Where the element at the axes is stored. Empty for row-major order.
@@ -73,7 +87,7 @@ struct Record {
   /// A list of expressions is a position in terms of the stage's axes.
   using Argument = std::variant<Axis, std::int64_t, TenExpr, std::vector<Expr>>;
 
-  int stage;
+  std::optional<int> stage;
   std::string_view primitive;
   std::vector<Argument> arguments;
   std::vector<Argument> results;
@@ -86,12 +100,16 @@ struct Plan {
   std::unordered_map<const TensorNode*, int> ids;
   UniqueNames names;
   std::vector<Record> records;
+  bool auto_rest = false;
   text::Place place;  ///< Of the step that is being applied, if that comes from a text.
 
   explicit Plan(const Function& source);
 
   /// Adds a stage of plain loops, and returns its id. The caller puts it in `order`.
   int add_stage(const TenExpr& tensor, std::string name);
+  /// The same for a stage that a primitive makes for `consumer`, which puts it in `order`. Its `bodies` keep their
+  /// marks.
+  TenExpr add_stage_before(int consumer, const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies);
   /// Nothing for inputs and constants.
   std::optional<int> id_of(const TenExpr& tensor) const;
   /// The name of a stage, input or constant.
@@ -100,6 +118,13 @@ struct Plan {
 
 /// The reduction whose loops a stage schedules: the first of the outer ones that depend on the most axes.
 std::optional<Expr> main_reduction(std::span<const Expr> bodies);
+
+/// The reduction in a stage's definition that its loops run.
+std::optional<Expr> scheduled_reduction(const StagePlan& stage, std::span<const Expr> bodies);
+
+/// The stages, producers first, with those that are computed with one another side by side. Throws if there is no such
+/// order.
+std::vector<int> computation_order(const Plan& plan);
 
 /// Throws unless the plan as a whole is legal. The primitives have checked what each could by itself.
 void validate(const Plan& plan);
@@ -115,6 +140,9 @@ std::string list_loops(const StagePlan& stage);
 int require_loop(const StagePlan& stage, const Axis& axis, const std::string& action);
 /// Refuses the stage's `tensorize`.
 [[noreturn]] void refuse_tensorize(const StagePlan& stage, const std::string& reason, const std::string& help = {});
+/// A name for a stage that a primitive makes: `given`, which must be free, or else one like `fallback`.
+std::string take_stage_name(Plan& plan, const std::string& given, const std::string& fallback,
+                            const std::string& action);
 /// Refuses a vector or unrolled loop unless `most`, the bound on its `extent`, exists and is within the limit.
 void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::int64_t> most, const Index& extent);
 

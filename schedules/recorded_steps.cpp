@@ -16,36 +16,34 @@ class Namer {
   Namer(const Plan& plan, bool by_order) : plan_(plan), by_order_(by_order) {}
 
   text::Step step_of(const Record& record) {
-    text::Step step{{plan_.stages[record.stage].name}, {std::string(record.primitive)}};
-    // A loop belongs to the stage that is named last before it.
-    int owner = record.stage;
+    text::Step step{.primitive = {std::string(record.primitive)}};
+    if (!record.stage) return step;
+    const int id = *record.stage;
+    step.stage.text = plan_.stages[id].name;
+    // A loop belongs to the stage that is named before it, except that a prefetch's is its own.
+    int owner = id;
     for (const Record::Argument& argument : record.arguments) {
       if (const auto* axis = std::get_if<Axis>(&argument)) {
-        step.arguments.push_back({text::Name{loop_name(owner, *axis)}});
+        step.arguments.push_back({text::Name{loop_name(record.primitive == "prefetch" ? id : owner, *axis)}});
       } else if (const auto* number = std::get_if<std::int64_t>(&argument)) {
         step.arguments.push_back({*number});
       } else if (const auto* tensor = std::get_if<TenExpr>(&argument)) {
-        step.arguments.push_back({text::Name{tensor_name(*tensor)}});
+        step.arguments.push_back({text::Name{plan_.name_of(*tensor)}});
         owner = plan_.id_of(*tensor).value_or(owner);
       } else {
         step.arguments.push_back(
-            {text::IndexMap{plan_.stages[record.stage].definition.axes, std::get<std::vector<Expr>>(argument)}});
+            {text::IndexMap{plan_.stages[id].definition.axes, std::get<std::vector<Expr>>(argument)}});
       }
     }
     for (const Record::Argument& result : record.results) {
       const auto* tensor = std::get_if<TenExpr>(&result);
-      step.results.push_back({tensor ? tensor_name(*tensor) : loop_name(record.stage, std::get<Axis>(result))});
-      if (tensor) inherit_axes(*plan_.id_of(*tensor), owner == record.stage ? std::nullopt : std::optional(owner));
+      step.results.push_back({tensor ? plan_.name_of(*tensor) : loop_name(id, std::get<Axis>(result))});
+      if (tensor) inherit_names(*plan_.id_of(*tensor), record, owner);
     }
     return step;
   }
 
  private:
-  std::string tensor_name(const TenExpr& tensor) const {
-    const Graph& graph = plan_.function.graph();
-    return graph.names.contains(tensor.node().get()) ? graph.name_of(tensor) : plan_.name_of(tensor);
-  }
-
   text::AxisNames& names_in(int id) {
     const auto [entry, is_new] = names_.try_emplace(id, plan_.function.graph(), std::span<const Axis>());
     if (is_new) {
@@ -60,12 +58,22 @@ class Namer {
                      : names(axis);
   }
 
-  /// A copy's axes are named after those of its source, as the parser will have them.
-  void inherit_axes(int copy, std::optional<int> source) {
-    const std::vector<Axis>& axes = plan_.stages[copy].definition.axes;
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      names_in(copy).set(axes[i],
-                         source ? names_in(*source)(plan_.stages[*source].definition.axes[i]) : axes[i].name());
+  /// The loops of a stage that a primitive makes are named after those that they come from, as the parser will have
+  /// them.
+  void inherit_names(int made, const Record& record, int source) {
+    const std::vector<Axis>& axes = plan_.stages[made].definition.axes;
+    text::AxisNames& from = names_in(source);
+    if (record.primitive == "cache_read") {
+      for (std::size_t i = 0; i < axes.size(); ++i) {
+        names_in(made).set(axes[i],
+                           source == record.stage ? axes[i].name() : from(plan_.stages[source].definition.axes[i]));
+      }
+      return;
+    }
+    text::AxisNames& names = names_.insert_or_assign(made, from).first->second;
+    for (const Axis& axis : axes) {
+      if (!contains(plan_.stages[source].definition.axes, axis))
+        names.set(axis, from(std::get<Axis>(record.arguments[0])));
     }
   }
 

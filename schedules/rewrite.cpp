@@ -15,25 +15,48 @@ std::vector<Definition> definitions_of(const Function& function) {
   return definitions;
 }
 
-Function rebuild(const Function& function, std::span<const Definition> definitions, const Rewrite& rewrite) {
-  std::unordered_map<const TensorNode*, TenExpr> replaced;
-  const auto current = [&](const TenExpr& tensor) {
-    const auto found = replaced.find(tensor.node().get());
-    return found == replaced.end() ? tensor : TenExpr(found->second.node(), tensor.component());
+std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction,
+                                    std::span<const Expr> results) {
+  const auto rebuild = [&](const Expr& expr, std::vector<Expr> operands) {
+    const auto* component = expr->as<node::Component>();
+    return component && expr->operands[0].same_as(reduction) ? results[component->position]
+                                                             : with_operands(expr, std::move(operands));
   };
+  return transform(bodies, rebuild, [&](const Expr& expr) { return expr->has_reduction && !expr.same_as(reduction); });
+}
+
+std::vector<Expr> marked_speculative(std::span<const Expr> bodies) {
+  return transform(bodies, [](const Expr& expr, std::vector<Expr> operands) {
+    const auto* read = expr->as<node::Read>();
+    return read ? make_expr(expr->type, node::Read{read->tensor, true}, std::move(operands))
+                : with_operands(expr, std::move(operands));
+  });
+}
+
+TenExpr replaced(const TenExpr& tensor, const Replacements& replacements) {
+  const auto found = replacements.find(tensor.node().get());
+  return found == replacements.end() ? tensor : TenExpr(found->second.node(), tensor.component());
+}
+
+std::vector<Expr> retargeted(std::span<const Expr> bodies, const Replacements& replacements) {
+  if (replacements.empty()) return {bodies.begin(), bodies.end()};
   const auto retarget = [&](const Expr& expr, std::vector<Expr> operands) {
     const auto* read = expr->as<node::Read>();
-    if (!read || !replaced.contains(read->tensor.node().get())) return with_operands(expr, std::move(operands));
-    return make_expr(expr->type, node::Read{current(read->tensor)}, std::move(operands));
+    if (!read || !replacements.contains(read->tensor.node().get())) return with_operands(expr, std::move(operands));
+    return make_expr(expr->type, node::Read{replaced(read->tensor, replacements), read->speculative},
+                     std::move(operands));
   };
-  const auto may_change = [&](const Expr& expr) { return !replaced.empty() && !expr->index; };
+  return transform(bodies, retarget, [](const Expr& expr) { return !expr->index; });
+}
+
+Function rebuild(const Function& function, std::span<const Definition> definitions, const Rewrite& rewrite) {
+  Replacements replacements;
   for (const auto& [original, axes, bodies] : definitions) {
-    TenExpr stage = with_bodies(original, transform(bodies, retarget, may_change));
-    if (rewrite) stage = rewrite(original, stage);
-    if (!stage.same_as(original)) replaced.emplace(original.node().get(), stage);
+    const TenExpr stage = rewrite(original, with_bodies(original, retargeted(bodies, replacements)));
+    if (!stage.same_as(original)) replacements.emplace(original.node().get(), stage);
   }
   std::vector<TenExpr> outputs;
-  for (const TenExpr& output : function.outputs()) outputs.push_back(current(output));
+  for (const TenExpr& output : function.outputs()) outputs.push_back(replaced(output, replacements));
   return with_outputs(function, outputs);
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include <tenloom/edsl/function.hpp>
@@ -23,7 +24,19 @@ std::vector<Definition> definitions_of(const Function& function);
 /// What stands for `original`, given a `stage` that has its definition and reads the rewritten producers.
 using Rewrite = std::function<TenExpr(const TenExpr& original, const TenExpr& stage)>;
 
-/// `function` with these definitions, each passed through `rewrite` if there is one.
-Function rebuild(const Function& function, std::span<const Definition> definitions, const Rewrite& rewrite = {});
+/// `function` with these definitions, each passed through `rewrite`.
+Function rebuild(const Function& function, std::span<const Definition> definitions, const Rewrite& rewrite);
+
+/// `bodies` with `results` in place of the components of `reduction`.
+std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction, std::span<const Expr> results);
+
+/// `bodies` for use at points where they may be out of bounds and are not needed.
+std::vector<Expr> marked_speculative(std::span<const Expr> bodies);
+
+/// What has become of some nodes.
+using Replacements = std::unordered_map<const TensorNode*, TenExpr>;
+TenExpr replaced(const TenExpr& tensor, const Replacements& replacements);
+/// `bodies` with reads of the replacements.
+std::vector<Expr> retargeted(std::span<const Expr> bodies, const Replacements& replacements);
 
 }  // namespace tenloom

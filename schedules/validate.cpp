@@ -82,6 +82,87 @@ void check_attachment(const Plan& plan, const StagePlan& stage, const Attached& 
   }
 }
 
+void check_store(const Plan& plan, int id) {
+  const StagePlan& stage = plan.stages[id];
+  const auto* at = std::get_if<Attached>(&*stage.store);
+  const auto* computed = std::get_if<Attached>(&stage.placement);
+  if (!at && !computed) return;
+  const std::string action =
+      fmt::format("store stage {} at {}", stage.name, at ? describe(plan.stages[at->owner], at->axis) : "the root");
+  const text::Place& place = at ? at->place : computed->place;
+  Surroundings around = loops_around(plan, id);
+  around.resize(around.size() - stage.loops.size());
+  const auto level = at ? std::ranges::find(around, std::pair{at->owner, *plan.stages[at->owner].position_of(at->axis)})
+                        : around.begin();
+  if (at && level == around.end())
+    refuse(action, "it is not computed inside that loop", "compute_at that loop, or one further in", place);
+  for (auto loop = at ? level + 1 : level; loop != around.end(); ++loop) {
+    const StagePlan& owner = plan.stages[loop->first];
+    if (owner.loops[loop->second].kind != LoopKind::parallel) continue;
+    const std::string& name = owner.loops[loop->second].axis.name();
+    refuse(action, fmt::format("{} is parallel and further in, so threads would race on the buffer", name),
+           fmt::format("split {0}, make its outer half parallel, and store at that", name), place);
+  }
+}
+
+/// Whether the loops from `depth` inwards cover a box of `stage`, and those outside them are plain spatial loops.
+bool iterations_are_boxes(const StagePlan& stage, int depth) {
+  // For each axis, whether any part of it is outside, and whether any is inside.
+  std::unordered_map<Atom, std::pair<bool, bool>> parts;
+  for (int position = 0; position < std::ssize(stage.loops); ++position) {
+    const Loop& loop = stage.loops[position];
+    if (position < depth && (loop.axis->reduces || loop.kind == LoopKind::vector)) return false;
+    parts[loop.axis->var] = {position < depth, position >= depth};
+  }
+  for (auto relation = stage.relations.rbegin(); relation != stage.relations.rend(); ++relation) {
+    if (const auto* split = std::get_if<Split>(&*relation)) {
+      const auto outer = parts[split->outer->var];
+      const auto inner = parts[split->inner->var];
+      if (outer.second && inner.first) return false;
+      parts[split->parent->var] = {outer.first || inner.first, outer.second || inner.second};
+    } else {
+      const auto& [outer, inner, fused] = std::get<Fuse>(*relation);
+      const auto both = parts[fused->var];
+      if (both.first && both.second) return false;
+      parts[outer->var] = parts[inner->var] = both;
+    }
+  }
+  return true;
+}
+
+void check_leader(const Plan& plan, const StagePlan& stage) {
+  const auto& [id, axis, place] = *stage.leader;
+  const StagePlan& leader = plan.stages[id];
+  const std::string action = fmt::format("compute stage {} with {}", stage.name, describe(leader, axis));
+  const auto* own = std::get_if<Attached>(&stage.placement);
+  const auto* other = std::get_if<Attached>(&leader.placement);
+  if (stage.placement.index() != leader.placement.index() || std::holds_alternative<Inlined>(stage.placement) ||
+      (own && (own->owner != other->owner || !own->axis.same_as(other->axis)))) {
+    refuse(action, "they are not computed in the same place",
+           "give both the same compute_at, or leave both at the root", place);
+  }
+  if (own && (stage.store || leader.store))
+    refuse(action, "one of them has a rolling buffer", "make them one stage of two tensors", place);
+  const int depth = *leader.position_of(axis) + 1;
+  if (!iterations_are_boxes(leader, depth) || (leader.tensorized && depth > *leader.position_of(*leader.tensorized))) {
+    refuse(action, fmt::format("an iteration of that loop is not a whole box of {}", leader.name),
+           "share only spatial loops that are outside their inner halves, and neither vectorized nor tensorized",
+           place);
+  }
+}
+
+void check_prefetch(const Plan& plan, const StagePlan& stage, const Prefetch& prefetch) {
+  const std::string action = fmt::format("prefetch {} at {}", prefetch.source.name(), describe(stage, prefetch.axis));
+  if (const std::optional<int> id = plan.id_of(prefetch.source);
+      id && !std::holds_alternative<Root>(plan.stages[*id].placement)) {
+    refuse(action, "it is not computed at the root, so there is nothing to fetch yet", {}, prefetch.place);
+  }
+  if (stage.tensorized && *stage.position_of(prefetch.axis) >= *stage.position_of(*stage.tensorized)) {
+    refuse(action, "that loop is tensorized", fmt::format("use a loop outside {}", stage.tensorized->name()),
+           prefetch.place);
+  }
+}
+
 void check_tensorized_loops(const StagePlan& stage) {
   for (const Loop& loop : std::span(stage.loops).subspan(*stage.position_of(*stage.tensorized))) {
     if (loop.kind != LoopKind::parallel) continue;
@@ -100,7 +181,11 @@ void validate(const Plan& plan) {
     if (const auto* attached = std::get_if<Attached>(&stage.placement))
       check_attachment(plan, stage, *attached, consumers[id]);
     if (stage.tensorized) check_tensorized_loops(stage);
+    if (stage.store) check_store(plan, id);
+    if (stage.leader) check_leader(plan, stage);
+    for (const Prefetch& prefetch : stage.prefetches) check_prefetch(plan, stage, prefetch);
   }
+  computation_order(plan);
 }
 
 }  // namespace tenloom

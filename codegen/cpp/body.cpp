@@ -79,9 +79,11 @@ class BodyPrinter {
       out_.line("store_masked(isa, {}, {}, {});", address(access), value,
                 mask_for(store.value.type, spell(*access.mask)).text);
     } else {
-      out_.line("store({}, {});", address(access), value);
+      out_.line("{}({}, {});", is_streaming(store) ? "store_streaming" : "store", address(access), value);
     }
   }
+
+  void print(const Fetch& fetch) { out_.line("__builtin_prefetch({});", address(fetch.access)); }
 
   void print(const For& loop) {
     scope_.names.enter_scope();

@@ -65,6 +65,8 @@ class Planner {
     read(store.value);
   }
 
+  void visit(const Statement& /*statement*/, const Fetch& fetch) { read_place(fetch.access); }
+
   void visit(const Statement& /*statement*/, const For& loop) {
     plan(loop.body);
     variables_.erase(loop.var);

@@ -38,6 +38,7 @@ std::string print_function(std::string_view name, const Procedure& procedure, co
   Writer out;
   out.open(fmt::format("[[gnu::noinline]] void {}({})", name, fmt::join(declarations, ", ")));
   out.paste(body);
+  if (needs_fence(procedure)) out.line("__atomic_thread_fence(__ATOMIC_SEQ_CST);");
   out.close();
   return out.text();
 }

@@ -79,8 +79,9 @@ class Emitter {
     }
   }
 
-  void emit_and_return(const Body& body) {
-    emit(body);
+  void emit_and_return(const Procedure& procedure) {
+    emit(procedure.body);
+    if (needs_fence(procedure)) builder_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
     builder_.CreateRetVoid();
   }
 
@@ -144,9 +145,21 @@ class Emitter {
     llvm::Value* mask = mask_of(store.access);
     if (mask != nullptr && store.value.type.lanes == 1) {
       emit_if(mask, [&] { frame_.store(store.access, operand(store.value), nullptr); });
+    } else if (is_streaming(store)) {
+      llvm::Value* offset =
+          builder_.CreateAnd(builder_.CreatePtrToInt(frame_.address(store.access), builder_.getInt64Ty()), 15);
+      emit_if(builder_.CreateIsNull(offset), [&] { frame_.store_streaming(store.access, operand(store.value)); });
+      emit_if(builder_.CreateIsNotNull(offset), [&] { frame_.store(store.access, operand(store.value), nullptr); });
     } else {
       frame_.store(store.access, operand(store.value), mask);
     }
+  }
+
+  /// For reading, into every level of the data cache.
+  void emit(const Fetch& fetch) {
+    builder_.CreateIntrinsic(
+        llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+        {frame_.address(fetch.access), builder_.getInt32(0), builder_.getInt32(3), builder_.getInt32(1)});
   }
 
   /// Loops test at the bottom, which is the form that LLVM's loop passes want, so that no pass has to rotate them.
@@ -323,7 +336,7 @@ Imports emit_module(const Program& program, const std::string& entry, llvm::Modu
     } else {
       emitter.bind_directly(procedure);
     }
-    emitter.emit_and_return(procedure.body);
+    emitter.emit_and_return(procedure);
     unit.functions.push_back(function);
   }
   return std::move(unit.imports);

@@ -143,6 +143,12 @@ void Frame::store(const Access& access, llvm::Value* value, llvm::Value* mask) {
   }
 }
 
+void Frame::store_streaming(const Access& access, llvm::Value* value) {
+  llvm::MDNode* one = llvm::MDNode::get(builder_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt32(1)));
+  classify(builder_.CreateAlignedStore(value, address(access), llvm::Align(16)), access)
+      ->setMetadata(llvm::LLVMContext::MD_nontemporal, one);
+}
+
 llvm::AllocaInst* Frame::reserve(llvm::Type* type, std::string_view name) {
   llvm::BasicBlock& first = function_.getEntryBlock();
   return llvm::IRBuilder<>(&first, first.begin()).CreateAlloca(type, nullptr, identifier(name));

@@ -47,6 +47,8 @@ class Frame {
   llvm::Value* load(const Access& access, Type type, llvm::Value* mask);
   /// As `load`, but a mask must be a vector.
   void store(const Access& access, llvm::Value* value, llvm::Value* mask);
+  /// The address must be a multiple of 16.
+  void store_streaming(const Access& access, llvm::Value* value);
 
  private:
   struct Place {

@@ -15,6 +15,7 @@ namespace {
 void for_each_read(const Context& context, int id, const std::function<void(const Expr&, int)>& visit) {
   for (const Expr& read : reads_in(context.definitions[id].bodies)) visit(read, id);
   for (const int inner : context.plan.stages[id].attached) for_each_read(context, inner, visit);
+  for (const int follower : context.plan.stages[id].followers) for_each_read(context, follower, visit);
 }
 
 }  // namespace
@@ -23,12 +24,15 @@ std::vector<int> order_root_stages(const Context& context) {
   const Plan& plan = context.plan;
   const Graph& graph = plan.function.graph();
   std::vector<int> order = plan.order;
-  std::erase_if(order, [&](int id) { return !std::holds_alternative<Root>(plan.stages[id].placement); });
-  if (graph.overwrites.empty()) return order;
+  std::erase_if(order, [&](int id) {
+    return !std::holds_alternative<Root>(plan.stages[id].placement) || plan.stages[id].leader;
+  });
 
   std::unordered_set<int> late;
-  for (const auto& [output, input] : graph.overwrites) late.insert(*plan.id_of(graph.outputs[output]));
-  for (const int id : order) {
+  for (const auto& [output, input] : graph.overwrites) {
+    if (const int id = *plan.id_of(graph.outputs[output]); plan.stages[id].followers.empty()) late.insert(id);
+  }
+  for (const int id : late.empty() ? std::span<const int>() : order) {
     for_each_read(context, id,
                   [&](const Expr& read, int) { late.erase(plan.id_of(read->as<node::Read>()->tensor).value_or(-1)); });
   }
@@ -42,7 +46,7 @@ bool can_write_over(const Context& context, const std::vector<int>& order, const
   const auto is_own_point = [](const Expr& index, const Axis& axis) {
     return index->index == Index(axis->var) || (index->index == 0 && axis->range.extent() == 1);
   };
-  bool can = true;
+  bool can = !context.plan.stages[writer].leader;
   for (auto id = std::ranges::find(order, writer); id != order.end(); ++id) {
     for_each_read(context, *id, [&](const Expr& read, int reader) {
       if (!read->as<node::Read>()->tensor.same_as(input)) return;

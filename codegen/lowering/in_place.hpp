@@ -8,8 +8,8 @@
 
 namespace tenloom::loops {
 
-/// The stages at the root, in the plan's order; except that an output which overwrites an input, and which nothing
-/// reads, waits until the end, when the input is least likely to be needed.
+/// The stages that have loops of their own at the root, in order; except that an output which overwrites an input, and
+/// which nothing reads, waits until the end, when the input is least likely to be needed.
 std::vector<int> order_root_stages(const Context& context);
 
 /// Whether `output` can be written straight over `input`: no later stage of `order` reads the input, and the output's

@@ -29,7 +29,8 @@ class FunctionLowering {
         context_{plan, target, prepare_definitions(plan, target), std::vector<int>(plan.order.size()),
                  Builder(lowered_.facts)},
         entry_{.name = graph_.name, .variables = graph_.dimensions} {
-    for (int rank = 0; rank < std::ssize(plan.order); ++rank) context_.ranks[plan.order[rank]] = rank;
+    const std::vector<int> order = computation_order(plan);
+    for (int rank = 0; rank < std::ssize(order); ++rank) context_.ranks[order[rank]] = rank;
   }
 
   Lowered run() && {
@@ -53,6 +54,7 @@ class FunctionLowering {
                       .storage = storage,
                       .extents = extents_of(tensor.shape()),
                       .may_alias = may_alias};
+    if (const std::optional<int> id = context_.plan.id_of(tensor)) buffer.streams = context_.plan.stages[*id].streams;
     if (parameter.strided) buffer.strides = strides_named(parameter.name, tensor.rank());
     for (const Index& stride : buffer.strides) entry_.variables.emplace_back(*stride.as_atom());
     return entry_.buffers.emplace_back(make_buffer(std::move(buffer)));
@@ -96,14 +98,20 @@ class FunctionLowering {
       context_.homes[node] = std::move(*packed);
       return;
     }
-    const Box domain = domain_of(stage.definition);
-    if (!stage.is_output) context_.homes[node] = make_home(stage, domain, Storage::scratch, context_.builder.facts());
-    for (const Buffer& buffer : context_.homes.at(node).buffers) {
+    allocate(stage);
+    for (const int follower : stage.followers) allocate(context_.plan.stages[follower]);
+    context_.builder = Builder(lowered_.facts);
+    lower_stage(context_, id, domain_of(stage.definition));
+    add_procedure(stage.name, context_.builder.take());
+  }
+
+  void allocate(const StagePlan& stage) {
+    Home& home = context_.homes[stage.definition.tensor.node().get()];
+    if (!stage.is_output)
+      home = make_home(stage, domain_of(stage.definition), Storage::scratch, context_.builder.facts());
+    for (const Buffer& buffer : home.buffers) {
       if (buffer->storage == Storage::scratch) entry_.body.emplace_back(Allocate{buffer});
     }
-    context_.builder = Builder(lowered_.facts);
-    lower_stage(context_, id, domain);
-    add_procedure(stage.name, context_.builder.take());
   }
 
   void add_procedure(const std::string& name, Body body) {
@@ -125,7 +133,9 @@ class FunctionLowering {
 Lowered lower(const tenloom::Program& source, const Target& target) {
   const auto lower_schedule = [&](const Schedule& schedule) {
     validate(schedule.plan());
-    return FunctionLowering(schedule.plan(), target).run();
+    if (!schedule.plan().auto_rest) return FunctionLowering(schedule.plan(), target).run();
+    const Schedule whole = schedule_the_rest(schedule, target);
+    return FunctionLowering(whole.plan(), target).run();
   };
   return source.schedule() ? lower_schedule(*source.schedule())
                            : lower_schedule(schedule_automatically(source.function(), target));

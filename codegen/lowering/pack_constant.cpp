@@ -46,8 +46,9 @@ std::optional<Home> pack_constant(Context& context, int id) {
   const auto& [tensor, axes, bodies] = context.definitions[id];
   const auto* read = bodies[0]->as<node::Read>();
   const auto is_fixed = [](const Axis& axis) { return axis->range.end.is_constant(); };
-  if (stage.is_output || !stage.attached.empty() || bodies.size() != 1 || !read || read->speculative || axes.empty() ||
-      !std::ranges::all_of(axes, is_fixed) || !context.homes.contains(read->tensor.node().get())) {
+  if (stage.is_output || !stage.attached.empty() || !stage.followers.empty() || bodies.size() != 1 || !read ||
+      read->speculative || axes.empty() || !std::ranges::all_of(axes, is_fixed) ||
+      !context.homes.contains(read->tensor.node().get())) {
     return std::nullopt;
   }
   const Home& source = context.home_of(read->tensor);

@@ -16,7 +16,10 @@ class RegionInference {
  public:
   explicit RegionInference(Context& context) : context_(context), facts_(context.builder.facts()) {}
 
-  std::map<int, Box> run(int owner, const Nest& nest, int depth) && {
+  /// What has been found to be read of a tensor; asking before `run` has that looked for.
+  std::optional<Box>& needed(const TenExpr& tensor) { return needed_[tensor.node().get()]; }
+
+  std::map<int, Box> run(int owner, const Nest& nest, int depth) {
     const Plan& plan = context_.plan;
     std::vector<int> members;
     for (const int id : plan.stages[owner].attached) {
@@ -27,7 +30,7 @@ class RegionInference {
       members.insert(members.end(), inside.begin(), inside.end());
     }
     std::ranges::sort(members, std::greater(), [&](int id) { return context_.ranks[id]; });
-    for (const int id : members) needed_[id];
+    for (const int id : members) needed(context_.definitions[id].tensor);
 
     add_reads(owner, nest.point, nest.sweeps(depth));
     std::map<int, Box> regions;
@@ -45,10 +48,30 @@ class RegionInference {
   }
 
  private:
-  Box cropped(int id) const {
+  static void widen(std::optional<Box>& box, const Box& more) {
+    if (!box) box = more;
+    for (std::size_t axis = 0; axis < more.size(); ++axis) {
+      Range& range = (*box)[axis];
+      range = {min(range.begin, more[axis].begin), max(range.end, more[axis].end)};
+    }
+  }
+
+  /// Stages that are computed with one another all cover what is needed of any.
+  std::optional<Box> needed_of_group(int id) {
+    const std::optional<Attached>& leader = context_.plan.stages[id].leader;
+    std::vector<int> group = context_.plan.stages[leader ? leader->owner : id].followers;
+    group.push_back(leader ? leader->owner : id);
+    std::optional<Box> box;
+    for (const int member : group) {
+      if (const std::optional<Box>& own = needed(context_.definitions[member].tensor)) widen(box, *own);
+    }
+    return box;
+  }
+
+  Box cropped(int id) {
     const auto limit = context_.limits.find(id);
     Box box = limit == context_.limits.end() ? domain_of(context_.definitions[id]) : limit->second;
-    const std::optional<Box>& needed = needed_.at(id);
+    const std::optional<Box> needed = needed_of_group(id);
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
       const Range wanted = needed ? (*needed)[axis] : Range{};
       box[axis] = {facts_.simplify(max(box[axis].begin, wanted.begin)),
@@ -60,14 +83,8 @@ class RegionInference {
   void add_reads(int consumer, const Point& point, const std::vector<Sweep>& sweeps) {
     for (const Expr& read : reads_in(context_.definitions[consumer].bodies)) {
       const TenExpr& tensor = read->as<node::Read>()->tensor;
-      const auto needed = needed_.find(context_.plan.id_of(tensor).value_or(-1));
-      if (needed == needed_.end()) continue;
-      const Box box = footprint(read, consumer, point, sweeps);
-      if (!needed->second) needed->second = box;
-      for (std::size_t axis = 0; axis < box.size(); ++axis) {
-        Range& range = (*needed->second)[axis];
-        range = {min(range.begin, box[axis].begin), max(range.end, box[axis].end)};
-      }
+      const auto found = needed_.find(tensor.node().get());
+      if (found != needed_.end()) widen(found->second, footprint(read, consumer, point, sweeps));
     }
   }
 
@@ -102,7 +119,7 @@ class RegionInference {
 
   Context& context_;
   Facts& facts_;
-  std::map<int, std::optional<Box>> needed_;
+  std::unordered_map<const TensorNode*, std::optional<Box>> needed_;
 };
 
 }  // namespace
@@ -112,6 +129,13 @@ std::vector<int> attached_at(const Context& context, int owner, const Nest& nest
   std::erase_if(ids, [&](int id) { return depth_of(context.plan, id, nest) != depth; });
   std::ranges::sort(ids, {}, [&](int id) { return context.ranks[id]; });
   return ids;
+}
+
+std::optional<Box> infer_footprint(Context& context, int owner, const Nest& nest, int depth, const TenExpr& tensor) {
+  RegionInference inference(context);
+  inference.needed(tensor);
+  inference.run(owner, nest, depth);
+  return inference.needed(tensor);
 }
 
 std::map<int, Box> infer_regions(Context& context, int owner, const Nest& nest, int depth) {

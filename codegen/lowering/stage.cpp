@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "codegen/lowering/attachments.hpp"
 #include "codegen/lowering/regions.hpp"
 #include "codegen/lowering/routines.hpp"
 #include "codegen/lowering/values.hpp"
@@ -34,11 +35,9 @@ class StageLowering {
         builder_(context.builder),
         id_(id),
         stage_(context.plan.stages[id]),
-        definition_(context.definitions[id]) {
-    for (const Expr& candidate : outer_reductions(definition_.bodies)) {
-      if (!reduction_ && std::ranges::equal(candidate->as<node::Reduce>()->axes, stage_.reduced, &Axis::same_as))
-        reduction_ = candidate;
-    }
+        definition_(context.definitions[id]),
+        attachments_(context, id, nest_, region),
+        reduction_(scheduled_reduction(stage_, definition_.bodies)) {
     if (reduction_) terms_ = terms_of(*reduction_);
     nest_ = make_nest(stage_, region, terms_.where, builder_.facts());
     core_ = stage_.tensorized ? *stage_.position_of(*stage_.tensorized)
@@ -50,10 +49,10 @@ class StageLowering {
   /// Emits what lies inside the first `depth` loops, down to the core.
   void descend(int depth) {
     builder_.branch(guards_at(depth, false), [&] {
-      produce_attached(depth, [&] {
+      attachments_.inside(depth, [&] {
         if (reduction_ && depth == std::min(first_reduction_depth(), core_)) place_partial_results(depth);
         if (depth < core_)
-          open(nest_.loops[depth], [&] { descend(depth + 1); });
+          open_with_attachments(depth, [&] { descend(depth + 1); });
         else if (stage_.tensorized)
           reduction_ ? call_tile() : call_packer(context_, id_, nest_, core_);
         else if (reduction_)
@@ -123,29 +122,18 @@ class StageLowering {
     return conditions;
   }
 
-  void open(NestLoop& loop, const Builder::Emit& body) {
-    if (std::ranges::count(outer_reductions_, &loop) > 0 && !builder_.facts().proves(loop.range.extent() - 1)) {
-      nest_.guards.push_back({loop.range.end - 1 - loop.var, core_, true});
-      loop.range.end = max(loop.range.end, loop.range.begin + 1);
-    }
+  void open(const NestLoop& loop, const Builder::Emit& body) {
     builder_.loop({.var = loop.var, .range = loop.range, .kind = loop.kind, .reduces = loop.reduces()}, body);
   }
 
-  /// Computes the stages that are attached at `depth`, and then runs `rest`.
-  void produce_attached(int depth, const Builder::Emit& rest) {
-    const std::vector<int> here = attached_at(context_, id_, nest_, depth);
-    if (here.empty()) return rest();
-    const std::map<int, Box> regions = infer_regions(context_, id_, nest_, depth);
-    const std::unordered_map<int, Box> outer_limits = context_.limits;
-    for (const auto& [id, region] : regions) context_.limits[id] = region;
-    for (const int id : here) {
-      const Home home = make_home(context_.plan.stages[id], regions.at(id), Storage::stack, builder_.facts());
-      for (const Buffer& buffer : home.buffers) builder_.allocate(buffer);
-      context_.homes[context_.definitions[id].tensor.node().get()] = home;
-      lower_stage(context_, id, regions.at(id));
+  void open_with_attachments(int depth, const Builder::Emit& body) {
+    NestLoop& loop = nest_.loops[depth];
+    if (depth < core_ && loop.reduces() && !builder_.facts().proves(loop.range.extent() - 1)) {
+      nest_.guards.push_back({loop.range.end - 1 - loop.var, core_, true});
+      loop.range.end = max(loop.range.end, loop.range.begin + 1);
     }
-    rest();
-    context_.limits = outer_limits;
+    attachments_.before_loop(depth);
+    open(loop, body);
   }
 
   Accesses elements() const {
@@ -187,8 +175,8 @@ class StageLowering {
   void place_partial_results(int depth) {
     const bool types_agree = definition_.bodies.size() == 1 && reducer().identities.size() == 1 &&
                              definition_.bodies[0].dtype() == reduction_->dtype();
-    // An output that overwrites an input holds the input until its element is finished.
-    const bool is_free = types_agree && !elements()[0].buffer->may_alias;
+    // An output that overwrites an input holds the input until its element is finished, and a stream is written once.
+    const bool is_free = types_agree && !elements()[0].buffer->may_alias && !stage_.streams;
     if (stage_.tensorized) {
       tile_.emplace(context_, id_, nest_, core_);
       in_place_ = is_free && tile_->can_write(elements()[0]);
@@ -258,9 +246,9 @@ class StageLowering {
   void update(int depth, const Accesses& accumulators) {
     builder_.branch(guards_at(depth, true), [&] {
       if (depth < nest_.size()) {
-        return open(nest_.loops[depth], [&] {
+        return open_with_attachments(depth, [&] {
           builder_.branch(guards_at(depth + 1, false),
-                          [&] { produce_attached(depth + 1, [&] { update(depth + 1, accumulators); }); });
+                          [&] { attachments_.inside(depth + 1, [&] { update(depth + 1, accumulators); }); });
         });
       }
       const auto uses = find_uses(definition_.bodies, true, leads_to_check);
@@ -287,6 +275,7 @@ class StageLowering {
   const StagePlan& stage_;
   const Definition& definition_;
   Nest nest_;
+  Attachments attachments_;
   int core_;  ///< The depth at which the accumulators, a runtime kernel, or for a plain stage the stores take over.
 
   std::optional<Expr> reduction_;

@@ -66,7 +66,11 @@ Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts
   }
   for (const DType type : stage.definition.tensor->types) {
     home.buffers.push_back(storage == Storage::stack ? make_temporary(stage.name, type, extents)
-                                                     : make_buffer({stage.name, type, storage, extents}));
+                                                     : make_buffer({.name = stage.name,
+                                                                    .element = type,
+                                                                    .storage = storage,
+                                                                    .extents = extents,
+                                                                    .streams = stage.streams}));
   }
   return home;
 }

@@ -45,6 +45,4 @@ class ValueLowering {
   bool checks_ = true;
 };
 
-inline bool leads_to_check(const Expr& expr) { return expr->has_check; }
-
 }  // namespace tenloom::loops

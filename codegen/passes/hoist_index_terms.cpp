@@ -21,6 +21,10 @@ class Hoister {
     frames_.emplace_back();
     for (Statement& statement : body) {
       Statement header = headline(statement);
+      if (auto* loop = std::get_if<For>(&statement)) {
+        loop->range = {linear(loop->range.begin, loop->var.name() + "_begin"),
+                       linear(loop->range.end, loop->var.name() + "_end")};
+      }
       visit_parts(statement, {.index = [&](Index& index) { index = linear(index); }});
       if (const auto* let = std::get_if<Let>(&statement)) depths_[let->var] = frames_.size() - 1;
       if (auto* loop = std::get_if<For>(&statement)) {
@@ -42,7 +46,7 @@ class Hoister {
   }
 
  private:
-  /// A term with linear operands, and whether it is a division of what is not negative by what is positive.
+  /// A term with linear operands, and whether it is a division in which neither side is negative.
   using Term = std::pair<Atom, bool>;
 
   struct Frame {
@@ -57,14 +61,28 @@ class Hoister {
     return If{branch ? branch->conditions : std::vector<Index>()};
   }
 
-  Index linear(const Index& index) {
+  /// `name` is for a variable that stands for the whole of `index`.
+  Index linear(const Index& index, const std::string& name = {}) {
     if (index.depth() == 0) return index;
     Index result = index.constant();
-    for (const auto& [atom, scale] : index.terms()) result.add(atom.depth() == 0 ? Index(atom) : hoist(atom), scale);
+    for (const auto& [atom, scale] : index.terms())
+      result.add(atom.depth() == 0 ? Index(atom) : hoist(atom, index.as_atom() ? name : ""), scale);
     return result;
   }
 
-  Index hoist(const Atom& atom) {
+  /// Such as `io_div_7`, after the first variable and the second operand.
+  static std::string name_for(const Atom& atom) {
+    const auto word = [](const Index& index) {
+      const std::vector<Var> variables = variables_of(index);
+      return variables.empty() ? std::to_string(std::abs(index.constant())) : variables.back().name();
+    };
+    const char* operation = std::array{"", "times", "div", "mod", "min", "max"}[static_cast<int>(atom.kind())];
+    const bool is_second_main = atom.operands()[0].is_constant();
+    return word(atom.operands()[is_second_main ? 1 : 0]) + "_" + operation + "_" +
+           word(atom.operands()[is_second_main ? 0 : 1]);
+  }
+
+  Index hoist(const Atom& atom, const std::string& name) {
     std::vector<Index> operands;
     std::size_t depth = 0;
     for (const Index& operand : atom.operands()) {
@@ -73,13 +91,11 @@ class Hoister {
     }
     const bool divides = atom.kind() == Kind::div || atom.kind() == Kind::mod;
     const Term term{Atom::make(atom.kind(), std::move(operands)),
-                    divides && facts_.proves(atom.operands()[0]) && facts_.proves(atom.operands()[1] - 1)};
+                    divides && facts_.proves(atom.operands()[0]) && facts_.proves(atom.operands()[1])};
     Frame& frame = frames_[depth];
     if (const auto found = frame.known.find(term); found != frame.known.end()) return found->second;
 
-    const char* name =
-        std::array{"", "product", "quotient", "remainder", "least", "most"}[static_cast<int>(atom.kind())];
-    Index variable = builder_.let(name, compute(term));
+    Index variable = builder_.let(name.empty() ? name_for(atom) : name, compute(term));
     std::ranges::move(builder_.take(), std::back_inserter(frame.body));
     if (const Atom* made = variable.as_atom()) depths_[*made] = depth;
     frame.known.emplace(term, variable);
@@ -101,6 +117,9 @@ class Hoister {
         result = builder_.convert(Op::cast, i64,
                                   builder_.apply(truncating, {builder_.convert(Op::cast, u64, result),
                                                               builder_.convert(Op::cast, u64, divisor)}));
+        if (op == Op::div && !operand.is_constant()) {
+          result = builder_.apply(Op::select, {builder_.apply(Op::equal, {next, divisor}), result, builder_.index(0)});
+        }
       } else {
         result = floor_division(builder_, op, result, next);
       }

@@ -11,6 +11,7 @@ void run_passes(Program& program, const Facts& facts) {
     body = peel_loops(body, facts);
     flatten_accesses(body);
     body = unroll_and_vectorize(body, facts, *program.target);
+    body = combine_lanes(std::move(body), facts);
     remove_dead_code(body);
   }
   outline_parallel_loops(program);

@@ -25,6 +25,9 @@ void flatten_accesses(Body& body);
 /// Replaces unrolled loops by their iterations, and vector loops by operations on vectors.
 Body unroll_and_vectorize(const Body& body, const Facts& facts, const Target& target);
 
+/// Turns lane-by-lane accesses that together cover contiguous memory into vector accesses and shuffles.
+Body combine_lanes(Body body, const Facts& facts);
+
 /// Makes a task of each outermost parallel loop; those further in become serial.
 void outline_parallel_loops(Program& program);
 

@@ -203,8 +203,9 @@ const auto definition_def =
                                block(statement, "a statement or `}`"));
 
 const auto step =
-    node(Kind::step, name >> expect('.', "`.`", "a step is written c.split(i, 8) -> io, ii") >>
-                         expect(name, "a primitive") >> expect(arguments, "`(`") >> -("->" >> expect(names, "a name")));
+    node(Kind::step, name >> (&x3::lit('(') | (expect('.', "`.`", "a step is written c.split(i, 8) -> io, ii") >>
+                                               expect(name, "a primitive"))) >>
+                         expect(arguments, "`(`") >> -("->" >> expect(names, "a name")));
 const auto schedule_def =
     node(Kind::schedule, keyword("schedule") >> expect(name, "the name of a function") >> block(step, "a step or `}`"));
 

@@ -83,8 +83,9 @@ std::string print_step(const Step& step, const Graph& graph) {
   std::vector<std::string> results;
   for (const Step::Argument& argument : step.arguments) arguments.push_back(print_argument(argument, graph));
   for (const Name& result : step.results) results.push_back(quote_name(result.text));
-  return fmt::format("  {}.{}({}){}{}\n", quote_name(step.stage.text), step.primitive.text, fmt::join(arguments, ", "),
-                     results.empty() ? "" : " -> ", fmt::join(results, ", "));
+  return fmt::format("  {}{}({}){}{}\n", step.stage.text.empty() ? "" : quote_name(step.stage.text) + ".",
+                     step.primitive.text, fmt::join(arguments, ", "), results.empty() ? "" : " -> ",
+                     fmt::join(results, ", "));
 }
 
 }  // namespace

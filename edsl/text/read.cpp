@@ -124,11 +124,12 @@ class Reader final : public Surroundings {
     for (const std::string& dimension : function.dimensions()) evaluator.dimensions.emplace(dimension, dim(dimension));
     steps.emplace();
     for (const Syntax& step : std::span(schedule.children).subspan(1)) {
-      steps->push_back({name_of(step[0]), name_of(step[1])});
-      for (const Syntax& argument : step[2].children)
-        steps->back().arguments.push_back(read_argument(evaluator, argument));
-      for (const Syntax& result : step.children.size() == 4 ? std::span(step[3].children) : std::span<const Syntax>())
-        steps->back().results.push_back(name_of(result));
+      const std::size_t at = step[1].kind == Kind::name ? 1 : 0;
+      Step& read =
+          steps->emplace_back(Step{at == 1 ? name_of(step[0]) : Name{"", place_of(source_, step)}, name_of(step[at])});
+      for (const Syntax& argument : step[at + 1].children) read.arguments.push_back(read_argument(evaluator, argument));
+      if (step.children.size() == at + 2) continue;
+      for (const Syntax& result : step[at + 2].children) read.results.push_back(name_of(result));
     }
   }
 

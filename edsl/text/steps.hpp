@@ -35,7 +35,7 @@ struct Step {
     Place place;
   };
 
-  Name stage;
+  Name stage;  ///< Empty for a primitive of the whole schedule.
   Name primitive;
   std::vector<Argument> arguments;
   std::vector<Name> results;

@@ -26,7 +26,7 @@ struct Syntax {
     output,      ///< name, name of the input that it overwrites?
     statement,   ///< group of names, group of bindings?, expression
     schedule,    ///< name, step...
-    step,        ///< name of the stage, name of the primitive, group of arguments, group of names?
+    step,        ///< name of the stage?, name of the primitive, group of arguments, group of names?
     chain,       ///< operand, (symbol, operand)...; with no precedence applied
     prefixed,    ///< symbol..., operand
     applied,     ///< name, then a group for a call's arguments or a list for a read's indices

@@ -1,5 +1,6 @@
 #include "schedules/automatic/automatic.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "edsl/graph.hpp"
@@ -25,21 +26,127 @@ std::unordered_map<const TensorNode*, int> count_reads(const Graph& graph) {
   return counts;
 }
 
+/// Rewrites and schedules a function, except for the stages that its user has scheduled.
+class Scheduler {
+ public:
+  Scheduler(const Function& function, const Target& target) : function_(function), recipe_{.target = target} {
+    for (const TenExpr& tensor : function.graph().tensors) origins_[tensor.node().get()] = tensor.node().get();
+  }
+
+  /// Leaves a stage as it is. An `irregular` one is not stored in row-major order, or not at all.
+  void leave(const TenExpr& stage, bool irregular) { left_[stage.node().get()] = irregular; }
+
+  Schedule run() {
+    std::unordered_set<const TensorNode*> pinned;
+    for (const auto& [stage, irregular] : left_) {
+      pinned.insert(stage);
+      for (const Expr& read : reads_in(stage->as<Compute>()->bodies))
+        pinned.insert(read->as<node::Read>()->tensor.node().get());
+    }
+    rewrite(inline_producers(function_, std::move(pinned)),
+            [](const TenExpr&, const TenExpr& stage) { return lift_reductions(stage); });
+    const auto reads = count_reads(function_.graph());
+    rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
+      if (std::optional<TenExpr> tiled = plan_contraction(stage, recipe_)) return *tiled;
+      if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe_);
+      recipe_.steps.emplace_back(
+          [stage, this](Schedule& schedule) { schedule_plain_loops(schedule[stage], recipe_.target); });
+      if (reads.at(original.node().get()) == 1) recipe_.read_once.insert(stage.node().get());
+      return stage;
+    });
+    Schedule schedule(function_);
+    for (const Recipe::Step& step : recipe_.steps) step(schedule);
+    return schedule;
+  }
+
+  /// What has become of each of the first function's stages.
+  const Replacements& outcome() const { return outcome_; }
+
+ private:
+  void rewrite(const std::vector<Definition>& definitions, const Rewrite& change) {
+    std::unordered_map<const TensorNode*, const TensorNode*> origins;
+    function_ = rebuild(function_, definitions, [&](const TenExpr& original, const TenExpr& stage) {
+      const auto origin = origins_.find(original.node().get());
+      const auto left = origin == origins_.end() ? left_.end() : left_.find(origin->second);
+      const TenExpr result = left == left_.end() ? change(original, stage) : stage;
+      if (left != left_.end() && left->second) recipe_.irregular.push_back(result);
+      if (origin != origins_.end()) outcome_.insert_or_assign(origins[result.node().get()] = origin->second, result);
+      return result;
+    });
+    origins_ = std::move(origins);
+  }
+
+  Function function_;
+  Recipe recipe_;
+  std::unordered_map<const TensorNode*, bool> left_;
+  std::unordered_map<const TensorNode*, const TensorNode*>
+      origins_;  ///< Of the present function's stages, in the first.
+  Replacements outcome_;
+};
+
+/// The stages that a primitive names as its own, or as the one with a loop.
+std::vector<bool> find_named(const Plan& plan) {
+  std::vector<bool> named(plan.stages.size());
+  for (const Record& record : plan.records) {
+    if (record.stage) named[*record.stage] = true;
+  }
+  for (int id = 0; id < std::ssize(plan.stages); ++id) {
+    const StagePlan& stage = plan.stages[id];
+    const bool is_made = !plan.function.graph().names.contains(stage.definition.tensor.node().get());
+    if (is_made || !stage.attached.empty() || !stage.stored.empty() || !stage.followers.empty()) named[id] = true;
+  }
+  return named;
+}
+
+/// Puts the named stages of `from` into `to`, whose function has rewritten stages in place of those of `from`.
+void transplant(const Plan& from, const std::vector<bool>& named, const Replacements& outcome, Plan& to) {
+  std::vector<int> ids(from.stages.size(), -1);
+  // A stage that a primitive made stands just before the one that it was made for.
+  auto place = to.order.end();
+  for (auto id = from.order.rbegin(); id != from.order.rend(); ++id) {
+    if (!named[*id]) continue;
+    const TenExpr tensor = replaced(from.stages[*id].definition.tensor, outcome);
+    const bool is_made = !from.function.graph().names.contains(from.stages[*id].definition.tensor.node().get());
+    if (!is_made && !to.id_of(tensor))
+      refuse("schedule stage " + from.stages[*id].name, "nothing reads it once the other stages are merged");
+    ids[*id] = is_made ? to.add_stage(tensor, from.stages[*id].name) : *to.id_of(tensor);
+    place = is_made ? to.order.insert(place, ids[*id]) : std::ranges::find(to.order, ids[*id]);
+  }
+  for (const int id : from.order) {
+    if (!named[id]) continue;
+    StagePlan& stage = to.stages[ids[id]] = from.stages[id];
+    stage.definition.tensor = replaced(stage.definition.tensor, outcome);
+    stage.definition.bodies = retargeted(stage.definition.bodies, outcome);
+    for (Attached* loop :
+         {std::get_if<Attached>(&stage.placement), stage.store ? std::get_if<Attached>(&*stage.store) : nullptr,
+          stage.leader ? &*stage.leader : nullptr}) {
+      if (loop) loop->owner = ids[loop->owner];
+    }
+    for (std::vector<int>* others : {&stage.attached, &stage.stored, &stage.followers}) {
+      for (int& other : *others) other = ids[other];
+    }
+    for (Prefetch& prefetch : stage.prefetches) prefetch.source = replaced(prefetch.source, outcome);
+  }
+}
+
 }  // namespace
 
 Schedule schedule_automatically(const Function& function, const Target& target) {
-  const Function fused = lift_reductions(inline_producers(function));
-  const auto reads = count_reads(fused.graph());
-  Recipe recipe{.target = target};
-  const Function rewritten = rebuild(fused, definitions_of(fused), [&](const TenExpr& original, const TenExpr& stage) {
-    if (std::optional<TenExpr> tiled = plan_contraction(stage, recipe)) return *tiled;
-    if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe);
-    recipe.steps.emplace_back([stage, &target](Schedule& schedule) { schedule_plain_loops(schedule[stage], target); });
-    if (reads.at(original.node().get()) == 1) recipe.read_once.insert(stage.node().get());
-    return stage;
-  });
-  Schedule schedule(rewritten);
-  for (const Recipe::Step& step : recipe.steps) step(schedule);
+  return Scheduler(function, target).run();
+}
+
+Schedule schedule_the_rest(const Schedule& partial, const Target& target) {
+  const Plan& plan = partial.plan();
+  const std::vector<bool> named = find_named(plan);
+  Scheduler scheduler(plan.function, target);
+  for (const int id : plan.order) {
+    const StagePlan& stage = plan.stages[id];
+    if (named[id])
+      scheduler.leave(stage.definition.tensor,
+                      !stage.layout.empty() || std::holds_alternative<Inlined>(stage.placement));
+  }
+  Schedule schedule = scheduler.run();
+  transplant(plan, named, scheduler.outcome(), schedule.plan());
   return schedule;
 }
 

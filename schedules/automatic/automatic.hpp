@@ -10,4 +10,7 @@ namespace tenloom {
 /// depends on the number of threads.
 Schedule schedule_automatically(const Function& function, const Target& target);
 
+/// The same for the stages that `partial` does not name. The rest keep the loops that it gave them.
+Schedule schedule_the_rest(const Schedule& partial, const Target& target);
+
 }  // namespace tenloom

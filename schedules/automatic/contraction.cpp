@@ -12,6 +12,7 @@
 
 #include "edsl/graph.hpp"
 #include "schedules/automatic/packed_factor.hpp"
+#include "schedules/rewrite.hpp"
 
 namespace tenloom {
 namespace {
@@ -41,12 +42,12 @@ DepthCut cut_depth(std::span<const Axis> axes, DType type) {
 
 class ContractionPlan {
  public:
-  ContractionPlan(const TenExpr& stage, Product product, const Target& target)
+  ContractionPlan(const TenExpr& stage, Product product, const Recipe& recipe)
       : product_(std::move(product)),
-        factors_{PackedFactor(stage, product_, 0), PackedFactor(stage, product_, 1)},
+        factors_{PackedFactor(stage, product_, 0, recipe), PackedFactor(stage, product_, 1, recipe)},
         cut_(cut_depth(product_.depth, product_.reduction.dtype())),
         stage_(stage) {
-    choose_roles(target);
+    choose_roles(recipe.target);
     const bool is_deep =
         product_.reduction.dtype() == f32 && estimate_points(product_.depth, HUGE_VAL) > deepest_narrow_sum;
     const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth);
@@ -187,7 +188,7 @@ class ContractionPlan {
 std::optional<TenExpr> plan_contraction(const TenExpr& stage, Recipe& recipe) {
   std::optional<Product> product = match_product(*stage->as<Compute>());
   if (!product) return std::nullopt;
-  const ContractionPlan plan(stage, std::move(*product), recipe.target);
+  const ContractionPlan plan(stage, std::move(*product), recipe);
   recipe.steps.emplace_back([plan, &recipe](Schedule& schedule) { plan.schedule(schedule, recipe); });
   return plan.stage();
 }

@@ -45,10 +45,9 @@ bool is_epilogue(const Definition& stage, const Use& use) {
 
 }  // namespace
 
-Function inline_producers(const Function& function) {
+std::vector<Definition> inline_producers(const Function& function, std::unordered_set<const TensorNode*> pinned) {
   std::vector<Definition> stages = definitions_of(function);
   // Inlining would drop or narrow a check, so both ends of a checked read stay.
-  std::unordered_set<const TensorNode*> pinned;
   for (const TenExpr& output : function.outputs()) pinned.insert(output.node().get());
   for (const Definition& stage : stages) {
     if (stage.bodies.size() > 1) pinned.insert(stage.tensor.node().get());
@@ -69,7 +68,7 @@ Function inline_producers(const Function& function) {
   for (std::size_t position = 0; position < stages.size(); ++position) {
     if (!inlined[position]) kept.push_back(std::move(stages[position]));
   }
-  return rebuild(function, kept);
+  return kept;
 }
 
 }  // namespace tenloom

@@ -34,7 +34,9 @@ std::vector<Expr> lifted(const TenExpr& stage, const Expr& reduction, const Expr
   return reads;
 }
 
-TenExpr lift_from(const TenExpr& stage) {
+}  // namespace
+
+TenExpr lift_reductions(const TenExpr& stage) {
   const Compute& compute = *stage->as<Compute>();
   const std::optional<Expr> main = main_reduction(compute.bodies);
   if (!main || estimate_points(compute.axes) == 0) return stage;
@@ -68,13 +70,6 @@ TenExpr lift_from(const TenExpr& stage) {
     return rebuilt;
   };
   return with_bodies(stage, transform(compute.bodies, rebuild, [](const Expr& expr) { return expr->has_reduction; }));
-}
-
-}  // namespace
-
-Function lift_reductions(const Function& function) {
-  return rebuild(function, definitions_of(function),
-                 [](const TenExpr&, const TenExpr& stage) { return lift_from(stage); });
 }
 
 }  // namespace tenloom

@@ -34,8 +34,11 @@ bool suits_packer(const Compute& compute, std::span<const Axis> depth, std::size
 
 }  // namespace
 
-PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int side) : side_(side) {
+PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int side, const Recipe& recipe) : side_(side) {
   const Product::Side& own = product.sides[side];
+  is_regular_ = std::ranges::none_of(reads_in({&own.factor, 1}), [&](const Expr& read) {
+    return std::ranges::count(recipe.irregular, read->as<node::Read>()->tensor.node(), &TenExpr::node) > 0;
+  });
   std::vector<Axis> axes;
   ProductPoint point;
   for (const Product::BatchIndex& index : product.batch) {
@@ -65,7 +68,7 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
       (body->as<node::Read>() && body->as<node::Read>()->tensor.shape().size().as_constant() &&
        strides_of(body->as<node::Read>()->tensor).empty() && estimate_points(product.depth, 0) > 0);
   const bool is_plain =
-      body->as<node::Read>() && !source.safety.speculative.contains(own.factor.node()) &&
+      is_regular_ && body->as<node::Read>() && !source.safety.speculative.contains(own.factor.node()) &&
       packed.safety.speculative.empty() && has_fixed_strides &&
       std::ranges::all_of(body->operands, [](const Expr& index) { return index->index.has_value(); }) &&
       std::ranges::all_of(std::span(axes).subspan(batch_.size()), steps_evenly);
@@ -116,7 +119,8 @@ void PackedFactor::schedule(Schedule& schedule, const FactorBlocking& blocking, 
   std::vector<Axis> inner(compute.axes.begin() + std::ssize(batch_), compute.axes.end() - 1);
   const Axis& position = compute.axes.back();
   const int lanes = recipe.target.lanes(tensor_->dtype());
-  const bool is_patches = traits_.source == Source::window && suits_packer(compute, inner, task.blocked_axes);
+  const bool is_patches =
+      is_regular_ && traits_.source == Source::window && suits_packer(compute, inner, task.blocked_axes);
 
   // The tile takes its rows at any stride, so where they lie along the depth they are simply copied.
   const std::optional<Expr> read = largest_read(compute.bodies);

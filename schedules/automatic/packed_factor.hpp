@@ -13,7 +13,7 @@ namespace tenloom {
 /// becomes part of the function only if something reads it.
 class PackedFactor {
  public:
-  PackedFactor(const TenExpr& stage, const Product& product, int side);
+  PackedFactor(const TenExpr& stage, const Product& product, int side, const Recipe& recipe);
 
   /// What the cost model needs to know.
   const Factor& traits() const { return traits_; }
@@ -37,6 +37,7 @@ class PackedFactor {
   std::vector<std::size_t> batch_;  ///< The indices of the batch that the factor depends on.
   std::optional<TenExpr> tensor_;
   Factor traits_;
+  bool is_regular_;  ///< Whether all that it reads is stored in row-major order.
 };
 
 }  // namespace tenloom

@@ -17,6 +17,9 @@ constexpr double smallest_task = 32768;
 constexpr std::int64_t longest_row = 8192;
 /// A reduction down the columns of a matrix walks this many of them at a time, for the prefetcher's sake.
 constexpr std::int64_t column_block = 512;
+/// A transposition goes in square blocks for the cache, and in each, in square tiles that are turned in registers.
+constexpr std::int64_t transposed_block = 64;
+constexpr std::int64_t transposed_tile = 8;
 constexpr double largest_unrolled_window = 25;
 
 Facts facts_at(const Expr& read) { return facts_inside(read->free_axes); }
@@ -142,6 +145,7 @@ void schedule_plain_loops(Stage stage, const Target& target) {
   };
 
   std::vector<Axis> inner;
+  std::optional<Axis> unrolled;
   const double terms = estimate_points(reduced);
   const bool is_window = terms <= largest_unrolled_window;
   // Cuts an outer loop, and gives the inner part.
@@ -157,8 +161,10 @@ void schedule_plain_loops(Stage stage, const Target& target) {
       !is_window && !sharing && row_length >= 128 && terms * row_length * 4 > static_cast<double>(target.l2_bytes);
   if (const std::optional<Axis> across =
           reduced.empty() ? transposed_axis(compute.bodies, outer, compute.axes.back()) : std::nullopt) {
-    cut_row(32);
-    inner.push_back(take_from_outer(*across, 32));
+    cut_row(transposed_block);
+    const auto [tile, line] = stage.split(take_from_outer(*across, transposed_block), transposed_tile);
+    inner.push_back(tile);
+    unrolled = line;
   } else {
     cut_row(streams_columns ? column_block : longest_row);
   }
@@ -166,11 +172,12 @@ void schedule_plain_loops(Stage stage, const Target& target) {
   // Each step of a reduction waits for the one before, so it takes several vectors to keep the units busy.
   const int lanes = lanes_for(compute.bodies, target);
   const int vectors = reduced.empty() || streams_columns || (is_window && lanes > 8) ? 1 : is_window || sharing ? 2 : 4;
-  const auto [step, lane] = stage.split(row, std::int64_t{lanes} * vectors);
+  const auto [step, lane] = stage.split(row, unrolled ? transposed_tile : std::int64_t{lanes} * vectors);
   if (!streams_columns) inner.push_back(step);
   inner.insert(inner.end(), reduced.begin(), reduced.end());
   if (streams_columns) inner.push_back(step);
-  if (sharing) stage.unroll(inner.emplace_back(take_from_outer(*sharing, 4)));
+  if (sharing) unrolled = take_from_outer(*sharing, 4);
+  if (unrolled) stage.unroll(inner.emplace_back(*unrolled));
 
   std::vector<Axis> order = outer;
   order.insert(order.end(), inner.begin(), inner.end());

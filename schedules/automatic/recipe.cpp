@@ -90,16 +90,6 @@ TenExpr derive_stage(const Compute& source, const std::string& name, const std::
                      }));
 }
 
-std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction,
-                                    std::span<const Expr> results) {
-  const auto rebuild = [&](const Expr& expr, std::vector<Expr> operands) {
-    const auto* component = expr->as<node::Component>();
-    return component && expr->operands[0].same_as(reduction) ? results[component->position]
-                                                             : with_operands(expr, std::move(operands));
-  };
-  return transform(bodies, rebuild, [&](const Expr& expr) { return expr->has_reduction && !expr.same_as(reduction); });
-}
-
 Axis fuse_all(Stage stage, std::span<const Axis> loops) {
   Axis fused = loops[0];
   for (const Axis& loop : loops.subspan(1)) fused = stage.fuse(fused, loop);

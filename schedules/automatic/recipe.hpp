@@ -21,6 +21,8 @@ struct Recipe {
   std::vector<Step> steps;
   /// The stages without reductions that are read in just one place.
   std::unordered_set<const TensorNode*> read_once;
+  /// The stages that a user has laid out or inlined, which the runtime's kernels therefore cannot read.
+  std::vector<TenExpr> irregular;
 };
 
 /// The most `f32` terms that may be added one after another, for the error to stay well under 1e-5.
@@ -49,9 +51,6 @@ std::optional<Expr> condition_of_use(const Compute& compute, const Expr& reducti
 /// in bounds gets a guard, where the same cannot be shown of the new form.
 TenExpr derive_stage(const Compute& source, const std::string& name, const std::vector<Axis>& axes,
                      const std::vector<Expr>& bodies);
-
-/// `bodies` with `results` in place of the components of `reduction`.
-std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction, std::span<const Expr> results);
 
 /// One loop from several that are directly inside one another.
 Axis fuse_all(Stage stage, std::span<const Axis> loops);

@@ -19,6 +19,13 @@ bool VectorMemory::can_mask(DType type) const {
   return lanes_.width() <= most_written_out || size_of(type) >= 4 || target_.vector_bytes == 64;
 }
 
+/// Whole vectors at an even step are written out at any width, since combine_lanes may make much better code of them.
+bool VectorMemory::is_written_out(const Index& offset, Value mask) const {
+  const std::optional<Index> step = stride_of(offset, lanes_.var());
+  return lanes_.width() <= most_written_out || lanes_.has_data(offset) ||
+         (step && is_all_on(mask) && lanes_.count() == lanes_.width());
+}
+
 Value VectorMemory::reversed(Value value) const {
   std::vector<int> order(lanes_.width());
   std::iota(order.rbegin(), order.rend(), 0);
@@ -80,7 +87,7 @@ Value VectorMemory::load(const Buffer& buffer, const Index& offset, Value mask) 
   }
   if (is_all_on(on) && step > 1 && step <= longest_dense_step && type.lanes > 2)
     return load_strided(buffer, first.indices[0], static_cast<int>(*step));
-  if (type.lanes <= most_written_out || lanes_.has_data(offset)) {
+  if (is_written_out(offset, mask)) {
     return lanes_.one_by_one([&](int lane) {
       return builder_.load({buffer, {lanes_.at(offset, lane)}, lanes_.is_alive(mask, lane)}, {type.element});
     });
@@ -119,8 +126,7 @@ void VectorMemory::store(const Buffer& buffer, const Index& offset, Value mask, 
   const auto store_some = [&] {
     if (is_contiguous && can_mask(buffer->element))
       return builder_.store({buffer, first.indices, lanes_.wide(lanes_.alive(mask))}, lanes_.wide(value));
-    if (lanes_.width() > most_written_out && !lanes_.has_data(offset))
-      return copy_in_a_loop(buffer, offset, mask, spill(lanes_.wide(value)), false);
+    if (!is_written_out(offset, mask)) return copy_in_a_loop(buffer, offset, mask, spill(lanes_.wide(value)), false);
     for (int lane = 0; lane < lanes_.width(); ++lane) {
       builder_.store({buffer, {lanes_.at(offset, lane)}, lanes_.is_alive(mask, lane)}, lanes_.at(value, lane));
     }

@@ -20,6 +20,7 @@ class VectorMemory {
  private:
   bool is_all_on(Value mask) const;
   bool can_mask(DType type) const;
+  bool is_written_out(const Index& offset, Value mask) const;
   Value reversed(Value value) const;
   Value load_strided(const Buffer& buffer, const Index& first, int step) const;
   void store_first_lanes(const Access& access, Value value) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -29,6 +30,9 @@ class Stage {
                               const std::string& inner_name = {});
   /// Replaces a loop and the one directly inside it by a single loop.
   Axis fuse(const Axis& outer, const Axis& inner, const std::string& name = {});
+  /// Splits two loops, and gives the outer halves and then the inner ones, which is also their new order.
+  std::array<Axis, 4> tile(const Axis& i, const Axis& j, std::int64_t i_factor, std::int64_t j_factor,
+                           const std::array<std::string, 4>& names = {});
   /// Puts these loops in this order, in the places that they now take. The others stay where they are.
   Stage reorder(const std::vector<Axis>& axes);
 
@@ -44,6 +48,13 @@ class Stage {
 
   /// Computes, in each iteration of a loop of `consumer`, just the part that the iteration needs.
   Stage compute_at(const TenExpr& consumer, const Axis& axis);
+  /// Keeps what `compute_at` computes from one iteration of its loop to the next, in a rolling buffer that lives in
+  /// this loop further out, or in the whole call. Each iteration then computes only what is new to it.
+  Stage store_at(const TenExpr& consumer, const Axis& axis);
+  Stage store_root();
+  /// Computes this stage inside the loops of `sibling` down to `axis`, the same part of both in each iteration. They
+  /// must have one shape and one place, and neither may depend on the other.
+  Stage compute_with(const TenExpr& sibling, const Axis& axis);
   /// Computes each element where it is read, and stores nothing.
   Stage compute_inline();
   /// Computes the whole tensor before its consumers, as is the default.
@@ -51,9 +62,19 @@ class Stage {
 
   /// Makes this stage read a copy of `source`, and returns the copy, which is a stage like any other.
   TenExpr cache_read(const TenExpr& source, const std::string& name = {});
+  /// Moves this stage's work to a new stage with the same axes, which it returns and then only copies.
+  TenExpr cache_write(const std::string& name = {});
+  /// Moves the reduction over the other loops to a new stage, which it returns, and in which an axis named like `axis`
+  /// is spatial. This stage is left to reduce over `axis`.
+  TenExpr rfactor(const Axis& axis, const std::string& name = {});
   /// Stores the element at the tensor's own axes at `position` instead, such as `{j / 16, k, j % 16}`, padding as
   /// needed. The loops stay as they are.
   Stage transform_layout(const std::vector<Expr>& position);
+
+  /// In each iteration of a loop, asks the cache for what the iteration `distance` ahead will read of `source`.
+  Stage prefetch(const TenExpr& source, const Axis& axis, std::int64_t distance = 1);
+  /// Writes whole, aligned vectors past the cache, which suits a large result that is not read soon.
+  Stage stream();
 
  private:
   friend class Schedule;
@@ -74,6 +95,9 @@ class Schedule {
 
   Stage operator[](const TenExpr& tensor);
   Stage operator[](const std::string& name);
+
+  /// Leaves every stage that no primitive names, before this call or after, to the automatic scheduler.
+  void auto_rest();
 
   const Function& function() const;
   const Plan& plan() const { return *plan_; }
