@@ -40,8 +40,13 @@ Kernel jit(const Program& source, const Options& options) {
 
 std::string emit_loops(const Program& program, const Options& options) {
   loops::Program lowered = loops::lower(program, target_named(options.target)).program;
-  for (loops::Procedure& procedure : lowered.procedures) loops::remove_dead_code(procedure.body);
-  return to_string(lowered);
+  std::string text;
+  for (const loops::Statement& statement : lowered.procedures.back().body) {
+    const auto* invoke = std::get_if<loops::Invoke>(&statement);
+    if (invoke) loops::remove_dead_code(lowered.procedures[invoke->procedure].body);
+    text += to_string(invoke ? lowered.procedures[invoke->procedure].body : loops::Body{statement});
+  }
+  return text;
 }
 
 }  // namespace tenloom

@@ -38,7 +38,7 @@ std::string spell_kind(const For& loop) {
     case LoopKind::unrolled: return "unrolled for";
     case LoopKind::vector: break;
   }
-  return fmt::format("vector({}) for", loop.lanes);
+  return loop.lanes == 1 ? "vector for" : fmt::format("vector({}) for", loop.lanes);
 }
 
 template <class Items, class Spell>
@@ -310,7 +310,7 @@ class Printer {
 
   void print(const Store& store) {
     const std::string place = text(store.access, store.value.type.lanes);
-    line("{} = {}", place, use(store.value).text);
+    line("{}{} = {}", store.access.buffer->streams ? "stream " : "", place, use(store.value).text);
   }
 
   void print(const Fetch& fetch) { line("prefetch {}", text(fetch.access, 1)); }

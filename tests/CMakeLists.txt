@@ -8,7 +8,7 @@ add_executable(tenloom_tests ${top_sources})
 target_link_libraries(tenloom_tests PRIVATE tenloom::tenloom tenloom_options doctest::doctest ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "^install/")
+list(FILTER sources EXCLUDE REGEX "^install/|^fuzz/")
 
 set(folders ${sources})
 list(FILTER folders INCLUDE REGEX "/")
@@ -18,12 +18,17 @@ foreach(folder ${folders})
   tenloom_add_part(tenloom_tests ${folder} doctest::doctest)
 endforeach()
 
+add_executable(tenloom_fuzz fuzz/main.cpp $<TARGET_OBJECTS:tenloom_tests_support>)
+target_link_libraries(tenloom_fuzz PRIVATE tenloom::tenloom tenloom_options ${CMAKE_DL_LIBS})
+
 # These run the built command.
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(tenloom_tests_cli PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tenloom_tests_cli PRIVATE
   TENLOOM_COMMAND="$<TARGET_FILE:tenloom_cli>" TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 add_dependencies(tenloom_tests tenloom_cli)
+
+target_compile_definitions(tenloom_tests_docs PRIVATE TENLOOM_DOCS="${PROJECT_SOURCE_DIR}/docs")
 
 # CTest sees one test for each file, and so can run the files side by side.
 list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")

@@ -58,7 +58,7 @@ TEST_CASE("a product of several factors goes to the tile, and other sums over pa
 TEST_CASE("a repeated reduction gets a stage of its own, with the guard that its reads need") {
   const Function f = function_of("a: f32[5, 40], pick: i32[3]",
                                  "y[i: 3, j: 40] = select(pick[i] >= 0, a[pick[i], j] + sum(k: 40, a[pick[i], k]), 0)");
-  CHECK(occurrences(emit_loops(f), "procedure") == 2);
+  CHECK(occurrences(emit_loops(f), "scratch y_inner: f32[3]") == 1);
   CHECK(Harness(f).fault({whole_numbers(f32, {5, 40}, 1), Array::of<int>({3}, {4, -9, 0})}) == "");
   check_program("a: f32[n, 40]", "y[i: n, j: 40] = select(i > 0, a[i, j] + sum(k: 40, a[i - 1, k]), 0)", "y_inner",
                 {{"n", 4}});

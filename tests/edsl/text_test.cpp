@@ -217,9 +217,8 @@ TEST_CASE("random programs and schedules, and automatic ones, print as text that
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     INFO("seed ", seed);
     Dice dice(seed);
-    std::string steps;
     const Function function = random_function(dice);
-    check_round_trip(random_schedule(function, dice, steps));
+    check_round_trip(random_schedule(function, dice));
     check_round_trip(auto_schedule(function));
   }
 }

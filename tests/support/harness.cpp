@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "edsl/index/index.hpp"
+#include "edsl/graph.hpp"
 #include "runtime/target.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/guarded.hpp"
@@ -12,8 +12,9 @@
 namespace tenloom::testing {
 namespace {
 
-std::vector<Array> run_guarded(const Kernel& kernel, const std::vector<Array>& inputs, const std::vector<Array>& like,
-                               CallOptions options) {
+/// With five threads, an output that may overwrite an input does.
+std::vector<Array> run_guarded(const Kernel& kernel, const Function& function, const std::vector<Array>& inputs,
+                               const std::vector<Array>& like, CallOptions options) {
   const Edge edge = options.threads == 2 ? Edge::start : Edge::end;
   std::vector<Array> guarded;
   guarded.reserve(inputs.size());
@@ -22,6 +23,9 @@ std::vector<Array> run_guarded(const Kernel& kernel, const std::vector<Array>& i
   outputs.reserve(like.size());
   for (const Array& output : like)
     outputs.push_back(guarded_output(output.dtype(), {output.shape().begin(), output.shape().end()}, edge));
+  for (const auto& [output, input] : function.graph().overwrites) {
+    if (options.threads == 5) guarded[input] = outputs[output] = inputs[input].clone();
+  }
   const Array scratch = guarded_output(u8, {kernel.scratch_bytes(guarded, options)}, edge);
   options.scratch = std::as_writable_bytes(scratch.mutable_values<std::uint8_t>());
   kernel.into(guarded, outputs, options);
@@ -46,7 +50,7 @@ std::string Harness::fault(const std::vector<Array>& inputs, double tolerance,
   std::vector<Array> expected = evaluate(function_, inputs, dimensions);
   for (std::size_t backend = 0; backend < kernels_.size(); ++backend) {
     for (const int threads : {1, 2, 5}) {
-      const std::vector<Array> got = run_guarded(kernels_[backend], inputs, expected, {threads, dimensions});
+      const std::vector<Array> got = run_guarded(kernels_[backend], function_, inputs, expected, {threads, dimensions});
       for (std::size_t output = 0; output < got.size(); ++output) {
         const std::string difference = first_difference(got[output], expected[output], tolerance);
         if (difference.empty()) continue;

@@ -6,14 +6,14 @@
 #include <optional>
 
 #include "edsl/traverse.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom::testing {
 namespace {
 
 class ProgramMaker {
  public:
-  explicit ProgramMaker(Dice& dice) : dice_(dice), type_(dice.pick<DType>({f32, f32, f32, f64, i32, i16})) {
+  explicit ProgramMaker(Dice& dice)
+      : dice_(dice), type_(dice.pick<DType>({f32, f32, f32, f32, f64, i32, i32, i16, i8})) {
     for (const char* name : {"n", "m", "l"}) {
       extents_.push_back(dice.one_in(3) ? dim(name)
                                         : DimExpr(dice.one_in(4) ? dice.between(0, 3) : dice.between(4, 35)));
@@ -25,18 +25,14 @@ class ProgramMaker {
   Function make() {
     for (int count = dice_.between(1, 2); count > 0; --count) add_input(shape());
     for (int count = dice_.between(1, 4); count > 0; --count) {
-      const std::string name = fmt::format("s{}", tensors_.size());
-      tensors_.push_back(dice_.one_in(5) ? contraction(name)
-                                         : compute(name, shape(), {}, [&](const std::vector<Expr>& point) {
-                                             std::vector<Axis> axes;
-                                             axes.reserve(point.size());
-                                             for (const Expr& axis : point) axes.push_back(axis->free_axes[0]);
-                                             return clamp(value(axes, 3), -9, 9);
-                                           }));
+      add_stage(fmt::format("s{}", tensors_.size()));
     }
     std::vector<TenExpr> outputs = {tensors_.back()};
     if (dice_.one_in(5)) outputs.push_back(dice_.pick(tensors_));
-    return {"f", inputs_, outputs};
+    const Function function("f", inputs_, outputs);
+    const TenExpr& output = function.outputs()[0];
+    return output.shape() == inputs_[0].shape() && dice_.one_in(3) ? function.overwriting(output, inputs_[0])
+                                                                   : function;
   }
 
  private:
@@ -48,8 +44,68 @@ class ProgramMaker {
   }
 
   TenExpr add_input(const ShapeExpr& input_shape) {
-    inputs_.push_back(placeholder(fmt::format("in{}", inputs_.size()), type_, input_shape));
+    inputs_.push_back(
+        placeholder(fmt::format("in{}", inputs_.size()), type_, input_shape, {.strided = dice_.one_in(8)}));
     return tensors_.emplace_back(inputs_.back());
+  }
+
+  void add_stage(const std::string& name) {
+    const int kind = dice_.between(0, 9);
+    if (kind < 2) return tensors_.push_back(contraction(name));
+    if (kind < 5 && tensors_.back().rank() > 0) return add_stencils(name);
+    const std::vector<std::string> names = kind == 5 ? std::vector{name, name + "b"} : std::vector{name};
+    const auto elements = [&](const std::vector<Expr>& point) {
+      std::vector<Axis> axes;
+      for (const Expr& axis : point) axes.push_back(axis->free_axes[0]);
+      if (kind == 5 && dice_.one_in(2)) return sum_and_maximum(axes);
+      std::vector<Expr> values;
+      while (values.size() < names.size()) values.push_back(clamp(value(axes, kind == 5 ? 2 : 3), -9, 9));
+      return values;
+    };
+    std::ranges::copy(compute_tuple(names, shape(), {}, elements), std::back_inserter(tensors_));
+  }
+
+  /// One stencil over the last tensor; or a diamond of two, and a third over both.
+  void add_stencils(const std::string& name) {
+    const auto stencil = [&](const std::string& own_name, const std::vector<TenExpr>& sources) {
+      const bool transposes = sources[0].rank() == 2 && dice_.one_in(8);
+      const ShapeExpr& extents = sources[0].shape();
+      return compute(own_name, transposes ? ShapeExpr{extents[1], extents[0]} : extents, {},
+                     [&](std::vector<Expr> point) {
+                       if (transposes) std::swap(point[0], point[1]);
+                       Expr total = settle(0, type_);
+                       for (std::size_t tap = 0; tap < 2 || tap < sources.size(); ++tap) {
+                         Expr inside = true;
+                         std::vector<Expr> at = point;
+                         for (int axis = 0; axis < extents.rank(); ++axis) {
+                           const int shift = dice_.pick<int>({0, 0, 0, -1, 1, 2});
+                           if (shift == 0) continue;
+                           at[axis] = at[axis] + shift;
+                           if (dice_.one_in(2))
+                             at[axis] = clamp(at[axis], 0, extents[axis] - 1);
+                           else
+                             inside = inside && at[axis] >= 0 && at[axis] < extents[axis];
+                         }
+                         const Expr element = clamp(sources[tap % sources.size()](at), -9, 9);
+                         total = (inside->as<node::Constant>() ? element : select(inside, element, 0)) - total;
+                       }
+                       return total;
+                     });
+    };
+    const TenExpr base = tensors_.back();
+    tensors_.push_back(stencil(name, {base}));
+    const TenExpr other = stencil(name + "b", {base});
+    if (dice_.one_in(2) && other.shape() == tensors_.back().shape())
+      tensors_.push_back(stencil(name + "c", {tensors_.back(), other}));
+  }
+
+  std::vector<Expr> sum_and_maximum(std::vector<Axis> axes) {
+    const Axis k = axes.emplace_back(reduce_axis("k", dice_.pick(extents_)));
+    std::vector<Expr> both =
+        reduce({read(axes), read(axes)}, {k}, {0, -50}, [](const std::vector<Expr>& a, const std::vector<Expr>& b) {
+          return std::vector{a[0] + b[0], max(a[1], b[1])};
+        });
+    return {clamp(both[0] - both[1], -9, 9), clamp(both[1], -9, 9)};
   }
 
   TenExpr source() { return dice_.one_in(2) ? tensors_.back() : dice_.pick(tensors_); }
@@ -139,85 +195,8 @@ class ProgramMaker {
   std::vector<TenExpr> tensors_;
 };
 
-/// Applies one primitive, and says which.
-std::string random_step(Schedule& schedule, Dice& dice) {
-  const Plan& plan = schedule.plan();
-  const StagePlan chosen = dice.pick(plan.stages);
-  Stage stage = schedule[chosen.name];
-  std::vector<Axis> loops = stage.loops();
-  std::vector<TenExpr> sources;
-  for (const Expr& read : reads_in(chosen.definition.bodies)) sources.push_back(read->as<node::Read>()->tensor);
-  const auto line = [&](const char* primitive, const auto&... arguments) {
-    return fmt::format("{}.{}({})\n", chosen.name, primitive,
-                       fmt::join(std::vector<std::string>{fmt::to_string(arguments)...}, ", "));
-  };
-  if (loops.empty()) return stage.compute_inline(), line("compute_inline");
-  const int position = dice.between(0, static_cast<int>(loops.size()) - 1);
-  const Axis& axis = loops[position];
-  switch (dice.between(0, 13)) {
-    case 0:
-    case 1:
-    case 2: {
-      const int factor = dice.pick<int>({1, 2, 3, 4, 5, 7, 8, 8, 16, 19});
-      const Axis inner = stage.split(axis, factor).second;
-      const bool vectorizes = !axis->reduces && dice.one_in(2);
-      if (vectorizes) stage.vectorize(inner);
-      return line("split", axis.name(), factor) + (vectorizes ? line("vectorize", inner.name()) : "");
-    }
-    case 3:
-      return stage.fuse(axis, loops[(position + 1) % loops.size()]),
-             line("fuse", axis.name(), loops[(position + 1) % loops.size()].name());
-    case 4:
-    case 5: {
-      const Axis other = dice.pick(loops);
-      return stage.reorder({axis, other}), line("reorder", axis.name(), other.name());
-    }
-    case 6: return stage.parallel(axis), line("parallel", axis.name());
-    case 7: return axis.extent().as_constant().value_or(9) > 8 ? "" : (stage.unroll(axis), line("unroll", axis.name()));
-    case 8: return stage.compute_inline(), line("compute_inline");
-    case 9: {
-      const TenExpr source = sources.empty() ? stage.tensor() : dice.pick(sources);
-      return stage.cache_read(source), line("cache_read", source.name());
-    }
-    case 10: {
-      std::vector<Expr> layout(chosen.definition.axes.begin(), chosen.definition.axes.end());
-      if (layout.empty()) return "";
-      const int which = dice.between(0, static_cast<int>(layout.size()) - 1);
-      const int factor = dice.pick<int>({2, 3, 8});
-      layout.push_back(layout[which] % factor);
-      layout[which] = layout[which] / factor;
-      if (dice.one_in(2)) std::swap(layout[0], layout[which]);
-      return stage.transform_layout(layout), line("transform_layout", which, factor);
-    }
-    case 11: return chosen.reduced.empty() ? "" : (stage.tensorize(axis), line("tensorize", axis.name()));
-    default: {
-      const TenExpr source = sources.empty() ? stage.tensor() : dice.pick(sources);
-      const auto* attached = std::get_if<Attached>(&chosen.placement);
-      const StagePlan& owner = attached && dice.one_in(2) ? plan.stages[attached->owner] : chosen;
-      const Axis at = dice.pick(owner.loops).axis;
-      schedule[source].compute_at(owner.definition.tensor, at);
-      return fmt::format("{}.compute_at({}, {})\n", source.name(), owner.name, at.name());
-    }
-  }
-}
-
 }  // namespace
 
 Function random_function(Dice& dice) { return ProgramMaker(dice).make(); }
-
-Schedule random_schedule(const Function& function, Dice& dice, std::string& log) {
-  Schedule schedule(function);
-  for (int steps = dice.between(0, 16); steps > 0; --steps) {
-    try {
-      Schedule trial = schedule;
-      const std::string line = random_step(trial, dice);
-      validate(trial.plan());
-      schedule = std::move(trial);
-      log += line;
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refused step is simply not taken.
-    }
-  }
-  return schedule;
-}
 
 }  // namespace tenloom::testing

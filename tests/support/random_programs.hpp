@@ -30,7 +30,7 @@ class Dice {
 /// Stencils, reductions, contractions and diamonds, with division, modulo, clamps and guards in their indices.
 Function random_function(Dice& dice);
 
-/// Tries random primitives on a function's stages, and keeps those that are accepted. `log` gets a line for each.
-Schedule random_schedule(const Function& function, Dice& dice, std::string& log);
+/// Tries random primitives on a function's stages, and keeps those that are accepted.
+Schedule random_schedule(const Function& function, Dice& dice);
 
 }  // namespace tenloom::testing
