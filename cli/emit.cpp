@@ -75,6 +75,15 @@ void perform(const EmitRequest& request) {
   const Module module = load_text(request.file);
   if (request.output) check_destination(*request.output, module);
   if (request.depfile) check_destination(*request.depfile, module);
+  if (const auto* format = std::get_if<Format>(&request.form); request.output && format && *format == Format::cpp) {
+    const std::filesystem::path constants = std::filesystem::path(*request.output) += ".bin";
+    check_destination(constants, module);
+    if (request.depfile &&
+        std::filesystem::weakly_canonical(*request.depfile) == std::filesystem::weakly_canonical(constants)) {
+      throw Error(fmt::format("{} is kept for the constants of the source", constants.string()),
+                  "give --depfile another path");
+    }
+  }
   std::visit([&](auto form) { write(form, choose_functions(request, module), request); }, request.form);
   if (request.depfile) write_file(*request.depfile, {dependency_rule(*request.output, module)});
 }

@@ -99,7 +99,10 @@ Expr apply(Op op, std::vector<Expr> operands, std::optional<DType> type) {
     throw Error(fmt::format("`/` of {} and a float literal is ambiguous", name_of(common)),
                 "cast the integer to f32 to divide exactly, or write a whole number to divide and floor");
   }
-  if (op != Op::select || !alike[0]->is_weak || !alike[1]->is_weak) {
+  // So `sqrt(2.0)` suits any float, as `2.0` does.
+  const bool stays_weak = std::ranges::all_of(alike, [](const Expr& operand) { return operand->is_weak; }) &&
+                          (op == Op::select || (is_float(common) && op_class != OpClass::comparison));
+  if (!stays_weak) {
     for (Expr& operand : alike) operand = settle(operand, common);
   }
   require_class(op, common, alike[0]);

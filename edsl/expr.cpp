@@ -165,7 +165,7 @@ Expr make_expr(DType type, ExprNode::Kind kind, std::vector<Expr> operands) {
   if (const std::optional<Scalar> value = cast_of_whole_constant(expr)) return make_constant(*value);
   find_normal_form(expr);
   find_free_axes(expr);
-  expr.is_weak = expr.as<node::Literal>() || (expr.is(Op::select) && expr.operands[1]->is_weak);
+  expr.is_weak = expr.as<node::Literal>() || (expr.as<node::Operation>() && expr.operands.back()->is_weak);
   expr.has_reduction = expr.as<node::Reduce>() != nullptr;
   expr.has_check = expr.as<node::Check>() != nullptr;
   for (const Expr& operand : expr.operands) {

@@ -17,6 +17,8 @@
 namespace tenloom {
 namespace {
 
+constexpr std::size_t most_dimensions = 1024;
+
 /// An output needs memory of its own, so one that is an input, a constant or an earlier output becomes a copy.
 std::vector<TenExpr> distinct_stages(const std::vector<TenExpr>& outputs) {
   std::set<std::pair<const TensorNode*, int>> seen;
@@ -118,6 +120,9 @@ class SizeSurvey {
     for (const Var& dimension : variables_of(size)) {
       if (std::ranges::find(graph_.dimensions, dimension) == graph_.dimensions.end())
         graph_.dimensions.push_back(dimension);
+      if (graph_.dimensions.size() > most_dimensions) {
+        throw Error(fmt::format("{} has more than the limit of {} named dimensions", graph_.name, most_dimensions));
+      }
     }
   }
 

@@ -25,7 +25,9 @@ Scalar value_in(const node::Literal& literal, DType type) {
   if (whole && fits(*whole, type)) return Scalar::of(type, *whole);
   const std::string text = whole ? fmt::to_string(*whole) : fmt::to_string(literal.as_f64);
   throw Error(fmt::format("the literal {} does not fit {}, the type of its neighbour", text, name_of(type)),
-              fmt::format("cast the other operand to a type that holds it, such as {}", whole ? "i64" : "f32"));
+              fmt::format("cast the other operand to a type that holds it, such as {}", !whole              ? "f32"
+                                                                                        : fits(*whole, i64) ? "i64"
+                                                                                                            : "u64"));
 }
 
 std::optional<Expr> fold_whole(Op op, __int128 a, __int128 b) {
@@ -69,6 +71,11 @@ Expr settle(const Expr& expr, DType type) {
   if (!expr->is_weak) return expr;
   const auto settle_node = [&](const Expr& weak, std::vector<Expr> operands) {
     if (const auto* literal = weak->as<node::Literal>()) return make_constant(value_in(*literal, type));
+    if (!weak->is(Op::select) && !is_float(type)) {
+      throw Error(
+          fmt::format("a float that is computed from literals cannot be {}, the type of its neighbour", name_of(type)),
+          "cast one side");
+    }
     return make_expr(type, weak->kind, std::move(operands));
   };
   return transform({&expr, 1}, settle_node, [](const Expr& part) { return part->is_weak; })[0];

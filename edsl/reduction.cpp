@@ -58,6 +58,21 @@ std::vector<Expr> without_shadowing(std::span<const Expr> values, std::vector<Ax
   return transform(values, rebuild, [](const Expr& expr) { return expr->has_reduction; });
 }
 
+/// Code and text can both double in size with each level.
+void check_nesting(std::span<const Expr> values) {
+  constexpr int deepest = 12;
+  std::unordered_map<const ExprNode*, int> depths;
+  for (const Expr& expr : post_order(values, [](const Expr& part) { return part->has_reduction; })) {
+    if (!expr->has_reduction) continue;
+    int depth = 0;
+    for (const Expr& operand : expr->operands)
+      depth = std::max(depth, operand->has_reduction ? depths.at(operand.node()) : 0);
+    depths[expr.node()] = depth += expr->as<node::Reduce>() ? 1 : 0;
+    if (depth >= deepest)
+      throw Error(fmt::format("reductions nest more than {} deep", deepest), "give the inner ones stages of their own");
+  }
+}
+
 Expr accumulate(Kind kind, const Expr& given, const std::vector<Axis>& axes, std::optional<DType> type) {
   const DType own = given.dtype();
   const Expr value = cast(type.value_or(!is_float(own) && size_of(own) <= 2 ? i64 : own), given);
@@ -88,6 +103,7 @@ std::vector<Expr> reduce(const std::shared_ptr<const Reducer>& reducer, std::vec
     if (contains({axes.begin(), axis}, *axis))
       throw Error(fmt::format("a reduction lists axis {} twice", axis->name()));
   }
+  check_nesting(values);
   if (axes.empty()) {
     values.insert(values.begin(), reducer->identities.begin(), reducer->identities.end());
     return combine(*reducer, values);

@@ -68,7 +68,8 @@ Axis TenExpr::axis(const std::string& name) const {
 Expr TenExpr::operator()(const std::vector<Expr>& indices) const {
   if (std::ssize(indices) != rank()) {
     throw Error(fmt::format("{} takes {} {}, not {}", describe(*this), rank(), rank() == 1 ? "index" : "indices",
-                            indices.size()));
+                            indices.size()),
+                "give one index for each axis");
   }
   std::vector<Expr> wide;
   wide.reserve(indices.size());

@@ -72,7 +72,7 @@ void mark(Plan& plan, int id, const Axis& axis, LoopKind kind, const std::string
                        axis.name(), stage.name, list_spatial_loops(stage, participle(kind))));
   }
   // Any other stage may yet be attached to a loop, which makes its extents smaller. Lowering checks those.
-  if (kind != LoopKind::parallel && (stage.is_output || axis->reduces)) {
+  if (kind != LoopKind::parallel && ((stage.is_output && !stage.leader) || axis->reduces)) {
     require_short(stage, {axis, kind}, Facts().greatest(axis->range.extent()), axis->range.extent());
   }
   stage.loops[position] = {axis, kind, plan.place};

@@ -13,7 +13,7 @@ namespace {
 /// Gives names to what records mention: those of the function's text, or ones that depend only on the order of use.
 class Namer {
  public:
-  Namer(const Plan& plan, bool by_order) : plan_(plan), by_order_(by_order) {}
+  Namer(const Plan& plan, bool by_order) : plan_(plan), vocabulary_(plan.function.graph()), by_order_(by_order) {}
 
   text::Step step_of(const Record& record) {
     text::Step step{.primitive = {std::string(record.primitive)}};
@@ -45,7 +45,7 @@ class Namer {
 
  private:
   text::AxisNames& names_in(int id) {
-    const auto [entry, is_new] = names_.try_emplace(id, plan_.function.graph(), std::span<const Axis>());
+    const auto [entry, is_new] = names_.try_emplace(id, vocabulary_, std::span<const Axis>());
     if (is_new) {
       for (const Axis& axis : text::named_axes(*plan_.stages[id].definition.tensor->as<Compute>())) loop_name(id, axis);
     }
@@ -78,6 +78,7 @@ class Namer {
   }
 
   const Plan& plan_;
+  text::Vocabulary vocabulary_;
   bool by_order_;
   std::map<int, text::AxisNames> names_;
   std::map<std::pair<int, Var>, std::size_t> numbers_;

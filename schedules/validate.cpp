@@ -163,6 +163,25 @@ void check_prefetch(const Plan& plan, const StagePlan& stage, const Prefetch& pr
   }
 }
 
+/// Each loop may be short and the copies still be too many to compile.
+void check_copies(const Plan& plan, int id) {
+  constexpr double most_copies = 16384;
+  double copies = 1;
+  for (const auto& [owner, position] : loops_around(plan, id)) {
+    const Loop& loop = plan.stages[owner].loops[position];
+    // An attached stage's own axes shrink to what is read of them, so only the loops that a split made are known.
+    const std::optional<std::int64_t> extent = loop.axis.extent().as_constant();
+    const bool may_shrink = std::holds_alternative<Attached>(plan.stages[owner].placement) &&
+                            contains(plan.stages[owner].definition.axes, loop.axis);
+    if (!extent || may_shrink || (loop.kind != LoopKind::unrolled && loop.kind != LoopKind::vector)) continue;
+    copies *= std::max(1.0, static_cast<double>(*extent) / (loop.kind == LoopKind::vector ? 8 : 1));
+    if (copies <= most_copies || *extent > longest_unroll) continue;
+    refuse("write out " + describe(plan.stages[owner], loop.axis),
+           fmt::format("with the loops round it, that makes more than {} copies of the body", most_copies),
+           "unroll fewer or shorter loops", loop.place);
+  }
+}
+
 void check_tensorized_loops(const StagePlan& stage) {
   for (const Loop& loop : std::span(stage.loops).subspan(*stage.position_of(*stage.tensorized))) {
     if (loop.kind != LoopKind::parallel) continue;
@@ -182,6 +201,7 @@ void validate(const Plan& plan) {
       check_attachment(plan, stage, *attached, consumers[id]);
     if (stage.tensorized) check_tensorized_loops(stage);
     if (stage.store) check_store(plan, id);
+    check_copies(plan, id);
     if (stage.leader) check_leader(plan, stage);
     for (const Prefetch& prefetch : stage.prefetches) check_prefetch(plan, stage, prefetch);
   }

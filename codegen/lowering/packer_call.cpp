@@ -13,9 +13,10 @@ void call_packer(Context& context, int id, const Nest& nest, int depth) {
   const auto loops = std::span(nest.loops).subspan(depth);
   const auto require = [&](bool holds, const char* reason) {
     if (holds) return;
-    refuse(
-        "tensorize " + describe(stage, *stage.tensorized), reason,
-        "the packer takes loops over channels, kernel rows, kernel columns and output positions, stored in that order");
+    refuse_tensorize(stage, reason,
+                     "tensorize takes a sum of products, or loops over the channels, kernel rows, kernel columns and "
+                     "output positions "
+                     "of a copy of windows, stored in that order");
   };
   require_rectangle(stage, nest, depth);
 

@@ -30,8 +30,8 @@ void require_rectangle(const StagePlan& stage, const Nest& nest, int depth) {
     };
     const auto tests_it = [&](const Guard& guard) { return mentions(guard.condition, loop.var); };
     if (std::ranges::none_of(inner, is_bounded_by_it) && std::ranges::none_of(nest.guards, tests_it)) continue;
-    refuse(
-        "tensorize " + describe(stage, *stage.tensorized),
+    refuse_tensorize(
+        stage,
         fmt::format("the loops inside it do not form a rectangle, since their bounds depend on {}", loop.axis.name()),
         fmt::format("move {} outside {}", loop.axis.name(), stage.tensorized->name()));
   }

@@ -157,12 +157,21 @@ void peel(Rewriter& rewriter, const For& loop, const Wishes& wishes) {
     if (grants.solved.empty()) return rewriter.copy(loop, range);
     const Index begin = builder.facts().simplify(grants.interior.begin);
     const Index end = builder.facts().simplify(grants.interior.end);
-    if (begin != range.begin) rewriter.copy(loop, {range.begin, min(begin, range.end)});
+    // Where one wish alone ends the interior, it fails beyond.
+    const auto copy_border = [&](const Range& border, bool is_first) {
+      Wishes ending = grants.solved;
+      std::erase_if(ending, [&](const Index& wish) { return (wish.scale_of(var) > 0) != is_first; });
+      rewriter.copy(loop, border, [&](const Index& value) {
+        if (ending.size() == 1) builder.facts().assume(-at(ending, value)[0] - 1);
+        copy_body();
+      });
+    };
+    if (begin != range.begin) copy_border({range.begin, min(begin, range.end)}, true);
     rewriter.copy(loop, {begin, end}, [&](const Index& value) {
       for (const Index& wish : at(grants.solved, value)) builder.facts().assume(wish);
       copy_body();
     });
-    if (end != range.end) rewriter.copy(loop, {max(begin, end), range.end});
+    if (end != range.end) copy_border({max(begin, end), range.end}, false);
   };
   builder.branch(grants.fixed, in_three_parts, [&] { rewriter.copy(loop, range); });
 }

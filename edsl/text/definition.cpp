@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "edsl/graph.hpp"
+#include "edsl/index/facts.hpp"
 
 namespace tenloom::text {
 namespace {
@@ -34,7 +35,9 @@ class Body {
         evaluator.fail(output, fmt::format("no statement defines the output {}", output[0].text),
                        suggest(unquote(output[0]), names));
       }
-      outputs.push_back(evaluator.find_tensor(output[0]));
+      // The copy that an output needs of a constant has the first claim on its name.
+      const TenExpr& tensor = evaluator.find_tensor(output[0]);
+      outputs.push_back(tensor->as<Array>() ? compute(unquote(output[0]), tensor.shape(), {}, tensor) : tensor);
     }
   }
 
@@ -62,7 +65,13 @@ class Body {
       if (binding.children.size() == 3)
         evaluator_.fail(binding[1], "the axes of a stage start at 0",
                         "give just the extent, and add the offset where the axis is used");
-      std::ranges::copy(evaluator_.declare_dimensions(binding[1]), std::back_inserter(new_dimensions));
+      for (const Syntax* name : evaluator_.declare_dimensions(binding[1])) {
+        if (std::ranges::count(axis_names, unquote(*name)) > 0) {
+          evaluator_.fail(*name, fmt::format("an extent cannot depend on the axis {}", name->text),
+                          "use the largest extent, and fill the rest with select");
+        }
+        new_dimensions.push_back(name);
+      }
       shape.push_back(evaluator_.size(binding[1]));
       axes.push_back(&binding[0]);
       axis_names.push_back(unquote(binding[0]));
@@ -114,7 +123,6 @@ TenExpr declare_input(Evaluator& evaluator, const Syntax& parameter) {
   if (extents.kind != Kind::list)
     evaluator.fail(type, "a parameter needs a shape",
                    fmt::format("as in {0}[n, 256], or {0}[] for a scalar", type.text));
-  evaluator.declare_dimensions(extents);
   std::vector<DimExpr> shape;
   for (const Syntax& extent : extents.children) shape.push_back(evaluator.size(extent));
   TenExpr input =
@@ -172,22 +180,19 @@ void match_dimensions(std::unordered_map<Var, Index>& known, std::span<const Ten
 Function define_function(Evaluator& evaluator, const Syntax& definition) {
   Graph graph{.name = unquote(definition[0])};
   for (const Syntax& parameter : definition[1].children) {
-    std::vector<Var> mentioned;
-    if (declares_dimension(parameter)) {
-      evaluator.declare_dimensions(parameter[0]);
-      mentioned.push_back(Var::dimension(unquote(parameter[0])));
-    } else {
-      for (const DimExpr& extent : graph.inputs.emplace_back(declare_input(evaluator, parameter)).shape()) {
-        std::ranges::copy(variables_of(extent.index()), std::back_inserter(mentioned));
-      }
+    const bool is_dimension = declares_dimension(parameter);
+    const Syntax& sizes = is_dimension ? parameter[0] : parameter.children.back();
+    if (is_dimension || sizes.kind == Kind::list) {
+      for (const Syntax* name : evaluator.declare_dimensions(sizes))
+        graph.dimensions.push_back(Var::dimension(unquote(*name)));
     }
-    for (const Var& var : mentioned) {
-      if (std::ranges::count(graph.dimensions, var) == 0) graph.dimensions.push_back(var);
-    }
+    if (!is_dimension) graph.inputs.push_back(declare_input(evaluator, parameter));
   }
   const Body body(evaluator, definition);
   check_new_dimensions(evaluator, body);
   graph.outputs = body.outputs;
+  graph.conditions = evaluator.conditions;
+  for (const Syntax* name : body.new_dimensions) graph.dimensions.push_back(Var::dimension(unquote(*name)));
   Function function = evaluator.blame(definition[0], [&] { return complete(std::move(graph), body.named); });
   for (std::size_t i = 0; i < body.outputs.size(); ++i) {
     const Syntax& output = definition[2][i];
@@ -211,7 +216,8 @@ std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& defin
       if (dimension == dimensions.end())
         caller.fail(argument, fmt::format("{} has no dimension {}", function.name(), argument[0].text),
                     "tensors are passed by position");
-      known[*dimension] = caller.size(argument[1]).index();
+      if (!known.emplace(*dimension, caller.size(argument[1]).index()).second)
+        caller.fail(argument, fmt::format("{} is given twice", argument[0].text));
       continue;
     }
     // A literal takes the parameter's type.
@@ -236,20 +242,29 @@ std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& defin
       caller.fail(call, fmt::format("the arguments do not fix dimension {} of {}", dimension.name(), function.name()),
                   fmt::format("give it by name, as {}=8", quote_name(dimension.name())));
     }
-    evaluator.dimensions.emplace(dimension.name(), DimExpr(known.at(dimension)));
+    const Index& value = known.at(dimension);
+    const std::string negative = fmt::format("dimension {} of {} would be {}, which is negative", dimension.name(),
+                                             function.name(), to_string(value));
+    if (Facts().refutes(value)) caller.fail(call, negative);
+    if (!Facts().proves(value)) caller.conditions.push_back({{value}, negative});
+    evaluator.dimensions.emplace(dimension.name(), DimExpr(value));
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     std::vector<DimExpr> shape;
     for (const DimExpr& extent : parameters[i].shape())
       shape.emplace_back(caller.blame(call, [&] { return translated(extent.index(), known); }));
     if (arguments[i].dtype() != parameters[i].dtype() || arguments[i].shape() != shape) {
-      caller.fail(*places[i], fmt::format("{} takes {}, which here is {}{}, but is given {}", function.name(),
-                                          describe(parameters[i]), name_of(parameters[i].dtype()),
-                                          to_string(ShapeExpr(shape)), describe(arguments[i])));
+      caller.fail(
+          *places[i],
+          fmt::format("{} takes {}, which here is {}{}, but is given {}", function.name(), describe(parameters[i]),
+                      name_of(parameters[i].dtype()), to_string(ShapeExpr(shape)), describe(arguments[i])),
+          "types must be the same, and shapes the same for all values of the dimensions");
     }
     evaluator.tensors.emplace(parameters[i].name(), arguments[i]);
   }
-  return Body(evaluator, definition).outputs;
+  std::vector<TenExpr> outputs = Body(evaluator, definition).outputs;
+  std::ranges::copy(evaluator.conditions, std::back_inserter(caller.conditions));
+  return outputs;
 }
 
 }  // namespace tenloom::text

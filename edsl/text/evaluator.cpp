@@ -89,7 +89,10 @@ Value Evaluator::value(const Syntax& syntax) {
     case Kind::applied: return syntax[1].kind == Kind::list ? read(syntax) : call(syntax);
     case Kind::list: {
       std::vector<Value> items;
-      for (const Syntax& item : syntax.children) items.push_back(value(item));
+      for (const Syntax& item : syntax.children) {
+        if (std::holds_alternative<std::vector<Value>>(items.emplace_back(value(item))))
+          fail(item, "a tuple cannot hold a tuple", "list its parts");
+      }
       return items;
     }
     case Kind::binding: fail(syntax, "an axis can stand only first in a reduction, or after a stage's name");
@@ -112,10 +115,7 @@ std::vector<Expr> Evaluator::scalars(const Syntax& syntax) {
   const Value result = value(syntax);
   const auto* tuple = std::get_if<std::vector<Value>>(&result);
   std::vector<Expr> parts;
-  for (const Value& part : tuple ? std::span(*tuple) : std::span(&result, 1)) {
-    if (!std::holds_alternative<Expr>(part)) fail(syntax, "expected scalars, but found a tuple inside a tuple");
-    parts.push_back(std::get<Expr>(part));
-  }
+  for (const Value& part : tuple ? std::span(*tuple) : std::span(&result, 1)) parts.push_back(std::get<Expr>(part));
   return parts;
 }
 
@@ -131,6 +131,10 @@ TenExpr Evaluator::tensor(const Syntax& syntax) {
 DimExpr Evaluator::size(const Syntax& syntax) {
   const Expr given = scalar(syntax);
   const Expr result = is_integer(given.dtype()) ? blame(syntax, [&] { return settle(given); }) : given;
+  if (!result->free_axes.empty() && (!result->index || result->index->varies())) {
+    fail(syntax, fmt::format("a size cannot depend on the axis {}", result->free_axes[0].name()),
+         "use the largest size, and skip terms with select, as in sum(k: n, select(k <= i, x, 0))");
+  }
   if (!result->index || result->index->varies()) {
     fail(syntax, "expected a size",
          "a size is made of whole numbers and dimensions, with + - * / % min and max, and is below 2^61");
@@ -302,13 +306,16 @@ Value Evaluator::call(const Syntax& syntax) {
     fail(syntax, fmt::format("expected a scalar, but {} gives a tensor", callee),
          "give it a statement of its own, and read that");
   };
-  if (surroundings_.has_function(callee, position_)) {
+  // A plain word in backquotes is always the built-in, and so is whatever takes an axis.
+  const bool is_reduction = !arguments.empty() && arguments[0].kind == Kind::binding;
+  const bool is_built_in = is_reduction || (syntax[0].text[0] == '`' && quote_name(callee) == callee);
+  if (!is_built_in && surroundings_.has_function(callee, position_)) {
     if (wants_scalars_) refuse_tensor();
     const std::vector<TenExpr> outputs = surroundings_.call_function(*this, syntax);
     return outputs.size() == 1 ? Value(outputs[0]) : std::vector<Value>(outputs.begin(), outputs.end());
   }
   if (callee == "let") return let(syntax);
-  if (!arguments.empty() && arguments[0].kind == Kind::binding) return reduction(syntax);
+  if (is_reduction) return reduction(syntax);
 
   Value result = call_operator(*this, syntax);
   if (wants_scalars_ && std::holds_alternative<TenExpr>(result)) refuse_tensor();

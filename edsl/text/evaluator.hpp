@@ -43,6 +43,7 @@ class Evaluator {
 
   std::unordered_map<std::string, TenExpr> tensors;
   std::unordered_map<std::string, Expr> dimensions;
+  std::vector<SizeCondition> conditions;  ///< That the dimensions of the functions called are not negative.
 
   /// Anything; except that where axes are in scope, it is no tensor.
   Value value(const Syntax& syntax);

@@ -162,7 +162,11 @@ const auto operand = number | string | node(Kind::applied, name >> -(arguments |
                      ('(' >> nested(value) >> expect(')', "an operator or `)`"));
 const auto term = node(Kind::prefixed, *prefix >> operand, false);
 const auto expression_def =
-    node(Kind::chain, term >> *(infix >> expect(term, "a value", "a power is written pow(x, y)")), false);
+    node(Kind::chain,
+         term >> *(expect(!x3::lit("**"), "an operator", "a power is written pow(x, y)") >>
+                   expect(!x3::lit("//"), "an operator", "`/` floors integers already, and a comment starts with #") >>
+                   infix >> expect(term, "a value")),
+         false);
 
 const auto binding_def =
     node(Kind::binding, expect(name, "the name of an axis") >>
@@ -183,7 +187,8 @@ const auto names = node(Kind::group, name >> *(',' >> expect(name, "a name")));
 
 template <class Line>
 auto block(const Line& line, const char* wanted) {
-  return expect('{', "`{`") >> *(line | ';') >> expect('}', wanted);
+  return expect('{', "`{`") >> *((!((keyword("def") | keyword("schedule")) >> plain_name) >> line) | ';') >>
+         expect('}', wanted);
 }
 
 const auto statement_def =

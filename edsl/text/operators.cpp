@@ -171,11 +171,12 @@ Value apply_to_values(Op op, std::span<const Value> operands, std::optional<DTyp
 
 Value call_operator(Evaluator& evaluator, const Syntax& call) {
   const Syntax& callee = call[0];
-  if (const auto* row = std::ranges::find(operators, callee.text, &Operator::name); row != std::end(operators)) {
+  const std::string name = unquote(callee);
+  if (const auto* row = std::ranges::find(operators, name, &Operator::name); row != std::end(operators)) {
     return evaluator.blame(call, [&] { return row->run(Call(evaluator, callee, call[1].children, row->parameters)); });
   }
-  const std::optional<DType> type = dtype_named(callee.text);
-  const std::optional<Op> op = type ? Op::cast : op_named(callee.text);
+  const std::optional<DType> type = dtype_named(name);
+  const std::optional<Op> op = type ? Op::cast : op_named(name);
   if (!op) fail_unknown_function(evaluator, callee);
   std::vector<Value> operands;
   for (const Syntax& argument : call[1].children) operands.push_back(evaluator.value(argument));

@@ -10,23 +10,30 @@
 namespace tenloom::text {
 namespace {
 
+bool is_built_in(const std::string& name) {
+  return op_named(name) || dtype_named(name) || name == "let" || name == "constant";
+}
+
 std::string print_header(const Graph& graph) {
-  const AxisNames names(graph, {});
-  std::vector<std::string> parameters;
-  std::vector<Var> rest = graph.dimensions;
-  const auto cross_off = [](std::vector<Var>& dimensions, const TenExpr& tensor) {
-    for (const DimExpr& extent : tensor.shape())
-      std::erase_if(dimensions, [&](const Var& var) { return mentions(extent.index(), var); });
+  // Dimensions are declared where the inputs' shapes would not give them, or not in their order.
+  std::vector<Var> appearing;
+  const auto spell = [&](const Var& dimension) {
+    if (std::ranges::count(appearing, dimension) == 0) appearing.push_back(dimension);
+    return quote_name(dimension.name());
   };
+  std::vector<std::string> parameters;
   for (const TenExpr& input : graph.inputs) {
     std::vector<std::string> extents;
-    for (const DimExpr& extent : input.shape()) extents.push_back(names.spell(extent.index()));
+    for (const DimExpr& extent : input.shape()) extents.push_back(to_string(extent.index(), spell));
     parameters.push_back(fmt::format("{}: {}{}[{}]", quote_name(graph.name_of(input)),
                                      input->as<Placeholder>()->strided ? "strided " : "", name_of(input.dtype()),
                                      fmt::join(extents, ", ")));
-    cross_off(rest, input);
   }
-  for (const Var& dimension : rest) parameters.push_back(quote_name(dimension.name()) + ": dim");
+  const bool is_in_order = std::equal(appearing.begin(), appearing.end(), graph.dimensions.begin());
+  std::vector<std::string> declared;
+  for (const Var& dimension : std::span(graph.dimensions).subspan(is_in_order ? appearing.size() : 0))
+    declared.push_back(quote_name(dimension.name()) + ": dim");
+  parameters.insert(is_in_order ? parameters.end() : parameters.begin(), declared.begin(), declared.end());
 
   std::vector<std::string> outputs;
   for (const TenExpr& output : graph.outputs) {
@@ -39,38 +46,40 @@ std::string print_header(const Graph& graph) {
                      fmt::join(outputs, ", "));
 }
 
-std::string print_values(const Array& array, const Graph& graph) {
+std::string print_values(const Array& array, const Vocabulary& vocabulary) {
   std::vector<std::string> values;
   visit_dtype(array.dtype(), [&]<class T>(T) {
     // A bool from outside may be any byte.
     using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
     for (const Stored value : std::span(static_cast<const Stored*>(array.data()), array.size()))
-      values.push_back(print_literal(Scalar::of(array.dtype(), value), graph));
+      values.push_back(vocabulary.literal(Scalar::of(array.dtype(), value)));
   });
   return fmt::format("{}, [{}], [{}]", name_of(array.dtype()), fmt::join(array.shape(), ", "), fmt::join(values, ", "));
 }
 
-std::string print_statement(const TenExpr& tensor, const Graph& graph, const ConstantFile& file_of) {
+std::string print_statement(const TenExpr& tensor, const Vocabulary& vocabulary, const ConstantFile& file_of) {
+  const Graph& graph = vocabulary.graph;
   std::vector<std::string> targets;
   for (const std::string& name : graph.names.at(tensor.node().get())) targets.push_back(quote_name(name));
   if (const auto* array = tensor->as<Array>()) {
     const std::optional<std::string> file = file_of(graph.name_of(tensor), *array);
-    return fmt::format("  {} = constant({})\n", targets[0], file ? quote_string(*file) : print_values(*array, graph));
+    return fmt::format("  {} = {}{})\n", targets[0], vocabulary.call("constant"),
+                       file ? quote_string(*file) : print_values(*array, vocabulary));
   }
   const Compute& compute = *tensor->as<Compute>();
-  AxisNames names(graph, named_axes(compute));
+  AxisNames names(vocabulary, named_axes(compute));
   std::vector<std::string> axes;
   for (const Axis& axis : compute.axes)
     axes.push_back(fmt::format("{}: {}", quote_name(names(axis)), names.spell(axis->range.end)));
   return fmt::format("  {}[{}] = {}\n", fmt::join(targets, ", "), fmt::join(axes, ", "),
-                     print_expressions(compute.bodies, graph, names));
+                     print_expressions(compute.bodies, vocabulary, names));
 }
 
-std::string print_argument(const Step::Argument& argument, const Graph& graph) {
+std::string print_argument(const Step::Argument& argument, const Vocabulary& vocabulary) {
   if (const auto* name = std::get_if<Name>(&argument.value)) return quote_name(name->text);
   if (const auto* number = std::get_if<std::int64_t>(&argument.value)) return fmt::to_string(*number);
   const auto& [axes, results] = std::get<IndexMap>(argument.value);
-  AxisNames names(graph, axes);
+  AxisNames names(vocabulary, axes);
   std::vector<std::string> from;
   std::vector<std::string> to;
   for (const Axis& axis : axes) from.push_back(quote_name(names(axis)));
@@ -78,10 +87,10 @@ std::string print_argument(const Step::Argument& argument, const Graph& graph) {
   return fmt::format("[{}] -> [{}]", fmt::join(from, ", "), fmt::join(to, ", "));
 }
 
-std::string print_step(const Step& step, const Graph& graph) {
+std::string print_step(const Step& step, const Vocabulary& vocabulary) {
   std::vector<std::string> arguments;
   std::vector<std::string> results;
-  for (const Step::Argument& argument : step.arguments) arguments.push_back(print_argument(argument, graph));
+  for (const Step::Argument& argument : step.arguments) arguments.push_back(print_argument(argument, vocabulary));
   for (const Name& result : step.results) results.push_back(quote_name(result.text));
   return fmt::format("  {}{}({}){}{}\n", step.stage.text.empty() ? "" : quote_name(step.stage.text) + ".",
                      step.primitive.text, fmt::join(arguments, ", "), results.empty() ? "" : " -> ",
@@ -92,15 +101,18 @@ std::string print_step(const Step& step, const Graph& graph) {
 
 std::string print(std::span<const Entry> entries, const ConstantFile& file_of) {
   std::string text;
+  std::unordered_set<std::string> hiding;
   for (const auto& [function, steps] : entries) {
     const Graph& graph = function.graph();
+    const Vocabulary vocabulary(graph, hiding);
+    if (is_built_in(graph.name)) hiding.insert(graph.name);
     text += (text.empty() ? "" : "\n") + print_header(graph);
     for (const TenExpr& tensor : std::span(graph.tensors).subspan(graph.inputs.size()))
-      text += print_statement(tensor, graph, file_of);
+      text += print_statement(tensor, vocabulary, file_of);
     text += "}\n";
     if (!steps) continue;
     text += fmt::format("\nschedule {} {{\n", quote_name(graph.name));
-    for (const Step& step : *steps) text += print_step(step, graph);
+    for (const Step& step : *steps) text += print_step(step, vocabulary);
     text += "}\n";
   }
   return text;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_set>
 
 #include "edsl/text/syntax.hpp"
@@ -62,8 +61,8 @@ std::optional<std::string_view> builtin_name(const Expr& reduction) {
 /// Prints the expressions of one scope: a stage's bodies, or the values of a reduction.
 class ScopePrinter {
  public:
-  ScopePrinter(const Graph& graph, AxisNames& names, std::span<const std::string> operands = {})
-      : graph_(graph), names_(names), operand_names_(operands) {}
+  ScopePrinter(const Vocabulary& vocabulary, AxisNames& names, std::span<const std::string> operands = {})
+      : vocabulary_(vocabulary), names_(names), operand_names_(operands) {}
 
   Piece print(std::span<const Expr> roots) && {
     const std::vector<Expr> order = post_order(roots, [](const Expr& expr) { return !is_leaf(expr); });
@@ -81,7 +80,7 @@ class ScopePrinter {
     for (const Expr& root : roots) results.push_back(take(root, root.dtype() == f32 || root.dtype() == i64));
     if (lets_.empty()) return tuple_of(std::move(results));
     lets_.push_back(tuple_of(std::move(results)));
-    return listed("let(", std::move(lets_), ")");
+    return listed(vocabulary_.call("let"), std::move(lets_), ")");
   }
 
  private:
@@ -99,22 +98,17 @@ class ScopePrinter {
     if (!is_shared && piece.depth < deepest_unnamed && !(expr->as<node::Reduce>() && is_tuple(expr))) return piece;
     // A name in square brackets could be taken for a tensor's.
     std::string name = names_.take("t");
-    while (expr->as<node::Reduce>() && is_tensor_name(name)) name = names_.take("t");
+    while (expr->as<node::Reduce>() && vocabulary_.is_tensor(name)) name = names_.take("t");
     piece.text.insert(0, name + " = ");
     lets_.push_back(std::move(piece));
     return {name};
   }
 
-  bool is_tensor_name(const std::string& name) const {
-    return std::ranges::any_of(graph_.names,
-                               [&](const auto& entry) { return std::ranges::count(entry.second, name) > 0; });
-  }
-
   /// The text of an operand. A constant goes without its type if that is `implied` by its place.
   Piece take(const Expr& expr, bool implied = false) {
     if (const std::optional<Scalar> value = constant_of(expr)) {
-      const std::string text = print_literal(*value, graph_);
-      if (!implied && value->type != boolean) return {fmt::format("{}({})", name_of(value->type), text), primary, 1};
+      const std::string text = vocabulary_.literal(*value);
+      if (!implied && value->type != boolean) return {vocabulary_.call(name_of(value->type)) + text + ")", primary, 1};
       return {text, text[0] == '-' ? info(Op::neg).precedence : primary};
     }
     Piece& piece = pieces_.at(expr.node());
@@ -135,7 +129,7 @@ class ScopePrinter {
     if (const auto* read = expr->as<node::Read>()) {
       std::vector<Piece> indices;
       for (const Expr& index : expr->operands) indices.push_back(take(index, true));
-      return listed(quote_name(graph_.name_of(read->tensor)) + "[", std::move(indices), "]");
+      return listed(quote_name(vocabulary_.graph.name_of(read->tensor)) + "[", std::move(indices), "]");
     }
     if (const auto* component = expr->as<node::Component>()) {
       Piece whole = take(expr->operands[0]);
@@ -152,10 +146,10 @@ class ScopePrinter {
     std::vector<Piece> operands;
     for (const Expr& operand : expr->operands)
       operands.push_back(take(operand, has_typed || (alike.size() > 1 && &operand == &alike.back())));
-    if (op.op == Op::cast) return listed(fmt::format("{}(", name_of(expr.dtype())), std::move(operands), ")");
+    if (op.op == Op::cast) return listed(vocabulary_.call(name_of(expr.dtype())), std::move(operands), ")");
     if (op.op_class == OpClass::conversion)
-      return listed(fmt::format("{}({}, ", op.name, name_of(expr.dtype())), std::move(operands), ")");
-    if (op.symbol.empty()) return listed(fmt::format("{}(", op.name), std::move(operands), ")");
+      return listed(fmt::format("{}{}, ", vocabulary_.call(op.name), name_of(expr.dtype())), std::move(operands), ")");
+    if (op.symbol.empty()) return listed(vocabulary_.call(op.name), std::move(operands), ")");
 
     // The left operand grows in place, so that a long chain takes linear time.
     Piece result = bracketed(std::move(operands[0]), op.precedence + (op.op_class == OpClass::comparison ? 1 : 0));
@@ -176,7 +170,7 @@ class ScopePrinter {
                                        begin == 0 ? "" : names_.spell(begin) + "..", names_.spell(end))});
     }
     const auto inner = [&](std::span<const Expr> roots, std::span<const std::string> operands = {}) {
-      return ScopePrinter(graph_, names_, operands).print(roots);
+      return ScopePrinter(vocabulary_, names_, operands).print(roots);
     };
     if (const std::optional<std::string_view> name = is_tuple(expr) ? std::nullopt : builtin_name(expr)) {
       arguments.push_back(inner(std::span(expr->operands).first(1)));
@@ -197,7 +191,7 @@ class ScopePrinter {
     return listed("reduce(", std::move(arguments), ")");
   }
 
-  const Graph& graph_;
+  const Vocabulary& vocabulary_;
   AxisNames& names_;
   std::span<const std::string> operand_names_;
   std::unordered_map<const ExprNode*, int> uses_;
@@ -208,15 +202,39 @@ class ScopePrinter {
 
 }  // namespace
 
-AxisNames::AxisNames(const Graph& graph, std::span<const Axis> axes) {
-  for (const char* constant : {"inf", "nan", "true", "false"}) taken_.take(constant);
-  for (const Var& dimension : graph.dimensions) taken_.take(dimension.name());
+Vocabulary::Vocabulary(const Graph& of, const std::unordered_set<std::string>& functions)
+    : graph(of), functions_(functions) {
+  for (const Var& dimension : graph.dimensions) dimensions_.insert(dimension.name());
+  for (const auto& [node, names] : graph.names) tensors_.insert(names.begin(), names.end());
+}
+
+std::string Vocabulary::call(std::string_view built_in) const {
+  return functions_.contains(std::string(built_in)) ? fmt::format("`{}`(", built_in) : fmt::format("{}(", built_in);
+}
+
+std::string Vocabulary::literal(const Scalar& value) const {
+  std::string text = to_string(value);
+  const bool is_negative = text[0] == '-';
+  const std::string word = text.substr(is_negative ? 1 : 0);
+  if (word[0] <= '9' || (!is_dimension(word) && !is_tensor(word))) return text;
+  if (value.type == boolean) return fmt::format("{}{})", call("bool"), value.bits);
+  return word == "nan" ? "(1e999 - 1e999)" : is_negative ? "-1e999" : "1e999";
+}
+
+AxisNames::AxisNames(const Vocabulary& vocabulary, std::span<const Axis> axes) : vocabulary_(&vocabulary) {
   for (const Axis& axis : axes) (*this)(axis);
+}
+
+std::string AxisNames::take(const std::string& wanted) {
+  std::string name = taken_.take(wanted);
+  while (vocabulary_->is_dimension(name) || name == "inf" || name == "nan" || name == "true" || name == "false")
+    name = taken_.take(wanted);
+  return name;
 }
 
 const std::string& AxisNames::operator()(const Axis& axis) {
   std::string& name = names_[axis->var];
-  if (name.empty()) name = taken_.take(axis.name().empty() ? "i" : axis.name());
+  if (name.empty()) name = take(axis.name().empty() ? "i" : axis.name());
   return name;
 }
 
@@ -236,23 +254,8 @@ std::vector<Axis> named_axes(const Compute& compute) {
   return axes;
 }
 
-std::string print_expressions(std::span<const Expr> roots, const Graph& graph, AxisNames& names) {
-  return ScopePrinter(graph, names).print(roots).text;
-}
-
-std::string print_literal(const Scalar& value, const Graph& graph) {
-  const bool is_nan = is_float(value.type) && std::isnan(value.as<double>());
-  std::string text = is_nan ? "nan" : to_string(value);
-  const std::string_view word = std::string_view(text).substr(text[0] == '-' ? 1 : 0);
-  const auto is_hidden_by = [&](const std::string& name) { return name == word; };
-  if (word[0] <= '9' || (std::ranges::none_of(graph.dimensions, is_hidden_by, &Var::name) &&
-                         std::ranges::none_of(graph.names, [&](const auto& entry) {
-                           return std::ranges::any_of(entry.second, is_hidden_by);
-                         }))) {
-    return text;
-  }
-  if (value.type == boolean) return fmt::format("bool({})", value.bits);
-  return is_nan ? "(1e999 - 1e999)" : text[0] == '-' ? "-1e999" : "1e999";
+std::string print_expressions(std::span<const Expr> roots, const Vocabulary& vocabulary, AxisNames& names) {
+  return ScopePrinter(vocabulary, names).print(roots).text;
 }
 
 }  // namespace tenloom::text

@@ -43,7 +43,7 @@ class Waiter {
   static constexpr std::int64_t spin_nanoseconds = 150'000;
 
   static std::int64_t nanoseconds() {
-    timespec now{};
+    struct timespec now{};  // An entry point may be named `timespec`.
     clock_gettime(CLOCK_MONOTONIC, &now);
     return std::int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
   }

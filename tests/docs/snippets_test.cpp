@@ -39,11 +39,12 @@ std::string difference(const std::vector<std::string>& before, const std::vector
   return text;
 }
 
-std::string effect_of_last_step(const Program& program) {
+std::string effect_of_last_step(const std::string& text) {
   const auto loops = [](const Program& shown) { return lines_of(emit_loops(shown, {.target = "avx2"})); };
-  std::string shorter = to_text(program);
-  shorter.replace(shorter.rfind("\n  "), std::string::npos, "}");
-  return difference(loops(parse(shorter).back()), loops(program));
+  const std::size_t block = text.rfind('{') + 1;
+  const std::size_t line = text.rfind("\n  ");
+  const std::string shorter = text.substr(0, line == std::string::npos ? block : std::max(block, line)) + "}";
+  return difference(loops(parse(shorter).back()), loops(parse(text).back()));
 }
 
 /// Runs the text with its large sizes cut down, to ones that nothing divides.
@@ -75,7 +76,7 @@ TEST_CASE("the manual's programs run, and its loops are the compiler's") {
       at = end + 4;
       if (page.compare(at, 8, "```diff\n") != 0) continue;
       const std::size_t length = page.find("```\n", at + 3) - at - 8;
-      const std::string effect = effect_of_last_step(parse(text).back());
+      const std::string effect = effect_of_last_step(text);
       if (std::getenv("TENLOOM_UPDATE_DOCS"))
         page.replace(at + 8, length, effect);
       else

@@ -83,6 +83,7 @@ TEST_CASE("literals, precedence and let") {
   check_value<double>("f64(0.1) + .5 + 2. + 1e-3", 0.1 + .5 + 2. + 1e-3);
   // Rounding this to f64 first would land on a tie, and then on 1.
   check_value<float>("1.00000005960464477539062500000001", 1.00000012F);
+  check_value<double>("f64(1) * sqrt(2.0) / sqrt(4)", std::sqrt(2.0) / 2);
   check_value<float>("1e-40", 1e-40F);
   check_value<float>("1e39", INFINITY);
   check_value<double>("f64(1e-99999)", 0);
@@ -109,6 +110,16 @@ TEST_CASE("a def calls an earlier one, hides an operator, and gives tuples") {
   CHECK(out[2].values<float>()[0] == 7);
   CHECK(jit(module["iota"]).run({}, {.dimensions = {{"count", 3}}})[0].values<float>()[2] == 2);
   CHECK_REFUSED(module["itoa"], "did you mean `iota`?");
+}
+
+TEST_CASE("dimensions keep the order of the text, and printing keeps that and the built-ins that a def hides") {
+  const Module module = parse(R"(
+    def max(x: f32[n]) -> m { m[] = max(k: n, x[k]) }
+    def f(steps: dim, x: f32[rows * columns]) -> y, w { y = relu(x) - max(x) + f32(steps); w = constant(f32, [1], [-nan]) })");
+  CHECK(module.back().function().dimensions() == std::vector<std::string>{"steps", "rows", "columns"});
+  CHECK(module.back().function()["w"].same_as(module.back().function().outputs()[1]));
+  CHECK((parse(to_text(module)).back().function() == module.back().function()));
+  CHECK(occurrences(to_text(module), "-nan") == 1);
 }
 
 TEST_CASE("a text as editors save it means the same") {
@@ -146,6 +157,14 @@ TEST_CASE("an error shows its place, its line and a remedy") {
       {"y = a(0)", "a is a tensor, not a function"},
       {"y = pad(a, befor=[1])", "did you mean `before`?"},
       {"y = matmul(a)", "matmul needs its argument b"},
+      {"y[i: n] = a[i] // 2", "a comment starts with #"},
+      {"y[i: n, j: i + 1] = a[i]", "an extent cannot depend on the axis i"},
+      {"y[i: n] = sum(k: i + 1, a[k])", "a size cannot depend on the axis i"},
+      {"y[] = let(p = [1, 2], q = [p, p], 1)", "a tuple cannot hold a tuple"},
+      {"y = a\ndef g() -> z { z = 1", "3:1: error: expected a statement or `}`, but found `def`"},
+      {"y = a + 1 } schedule f {\n y.tensorize(i)", "3:2: error: cannot tensorize"},
+      {"y[i: 999, j: 999] = 1.0 } schedule f { y.unroll(i)\n y.unroll(j)", "3:2: error: cannot write out axis j"},
+      {"y = a } def g(a: f32[n + 3]) -> y { y = a } def h(a: f32[2]) -> y { y = g(a)", "dimension n of g would be -1"},
       {"y = a; y = a", "2:8: error: y is already defined"},
       {"z = a", "1:32: error: no statement defines the output y"},
       {"t[i: m] = 1.0; y = a", "unknown dimension `m`"},
