@@ -36,7 +36,21 @@ Array random_array(DType type, const std::vector<std::int64_t>& shape, unsigned 
   return array;
 }
 
+Array random_integers(DType type, const std::vector<std::int64_t>& shape, unsigned seed, int limit) {
+  std::mt19937 engine(seed);
+  std::uniform_int_distribution<int> uniform(0, limit - 1);
+  const auto draw = [&] { return uniform(engine); };
+  Array array = Array::uninitialized(type, shape);
+  if (type == u8)
+    std::ranges::generate(array.mutable_values<std::uint8_t>(), draw);
+  else
+    std::ranges::generate(array.mutable_values<std::uint16_t>(), draw);
+  return array;
+}
+
 double relative_error(const Array& actual, const Array& expected) {
+  if (expected.dtype() == u8) return relative_error(actual.values<std::uint8_t>(), expected.values<std::uint8_t>());
+  if (expected.dtype() == u16) return relative_error(actual.values<std::uint16_t>(), expected.values<std::uint16_t>());
   return expected.dtype() == f64 ? relative_error(actual.values<double>(), expected.values<double>())
                                  : relative_error(actual.values<float>(), expected.values<float>());
 }

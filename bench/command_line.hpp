@@ -11,9 +11,10 @@ namespace tenloom::bench {
 
 inline constexpr std::string_view usage = R"(usage: tenloom_bench [WORDS...] [--threads N] [--rounds N] [--no-cpp]
 
-Times Tenloom in turn with OpenBLAS and oneDNN. With no words, it runs every standard row. A word is one of:
+Times Tenloom in turn with OpenBLAS, oneDNN and Halide. With no words, it runs every standard row. A word is one of:
 
-  matmul, conv3x3, conv or depthwise                 a family of standard rows
+  matmul, conv3x3, conv or depthwise                 a family of standard rows, scheduled automatically
+  scheduled or image                                 a family of standard rows, scheduled by hand
   any other text, such as 1024 or @56                the standard rows with that in their names
   matmul:MxKxN[:f64][:symbolic]                      a product of your own
   conv:IN,OUT,SIZE,KERNEL,STRIDE[,GROUPS[,BATCH]]    a convolution of your own

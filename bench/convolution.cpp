@@ -18,7 +18,7 @@ Problem prepare(const Convolution& layer) {
   const TenExpr x = placeholder("x", f32, {layer.batch, layer.in_channels, layer.size, layer.size});
   const Conv2dOptions options{.stride = layer.stride, .padding = layer.padding(), .groups = layer.groups};
   const TenExpr y = relu(conv2d_nchw(x, constant("weights", weights), options) + constant("bias", bias));
-  return {.function = Function("layer", {x}, {y}),
+  return {.program = Function("layer", {x}, {y}),
           .inputs = {images},
           .peers = onednn_convolutions(layer, images, weights, bias)};
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "bench/command_line.hpp"
+#include "bench/halide.hpp"
 #include "bench/machine.hpp"
 #include "bench/onednn.hpp"
 #include "bench/openblas.hpp"
@@ -17,7 +18,7 @@ namespace {
 /// Goes on past a row that fails, and returns whether none did.
 bool run_rows(const Request& request) {
   const int threads = request.options.threads;
-  fmt::print("{}\n{}\n", start_openblas(threads), start_onednn(threads));
+  fmt::print("{}\n{}\n{}\n", start_openblas(threads), start_onednn(threads), start_halide(threads));
   const double peak_flops = measure_peak_flops(threads);
   fmt::print("{}, threads: {}, FMA peak: {:.0f} GFLOP/s in f32\n", cpu_name(), threads, peak_flops / 1e9);
 

@@ -4,6 +4,7 @@
 
 #include "bench/arrays.hpp"
 #include "bench/openblas.hpp"
+#include "bench/schedules.hpp"
 
 namespace tenloom::bench {
 namespace {
@@ -22,18 +23,32 @@ Function define(const Matmul& product) {
   return Function("product", {a, b}, {c});
 }
 
+Program program_of(const Matmul& product) {
+  if (product.schedule.empty()) return define(product);
+  const std::string name = "matmul_" + product.schedule;
+  if (product.symbolic) return load_schedule(name);
+  return load_schedule(name, {{"rows", product.m}, {"depth", product.k}, {"columns", product.n}});
+}
+
+std::string name_of(const Matmul& product) {
+  std::string name = fmt::format("matmul {}x{}x{}", product.m, product.k, product.n);
+  if (product.type == f64) name += " f64";
+  if (!product.schedule.empty()) name += " " + product.schedule;
+  if (product.symbolic) name += " symbolic";
+  return name;
+}
+
 Problem prepare(const Matmul& product) {
   const Array a = random_array(product.type, {product.m, product.k}, 1);
   const Array b = random_array(product.type, {product.k, product.n}, 2);
-  return {.function = define(product), .inputs = {a, b}, .peers = {openblas_matmul(a, b)}};
+  return {.program = program_of(product), .inputs = {a, b}, .peers = {openblas_matmul(a, b)}};
 }
 
 }  // namespace
 
 Row matmul_row(const Matmul& product) {
-  return {.family = "matmul",
-          .name = fmt::format("matmul {}x{}x{}{}{}", product.m, product.k, product.n, product.type == f64 ? " f64" : "",
-                              product.symbolic ? " symbolic" : ""),
+  return {.family = product.schedule.empty() ? "matmul" : "scheduled",
+          .name = name_of(product),
           .type = product.type,
           .flops = 2.0 * product.m * product.k * product.n,
           .prepare = [product] { return prepare(product); }};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "bench/row.hpp"
 
@@ -14,6 +15,8 @@ struct Matmul {
   DType type = f32;
   /// Whether Tenloom learns the sizes only at the call.
   bool symbolic = false;
+  /// Names the `f32` schedule in `schedules/matmul_NAME.ten`; empty for the automatic one.
+  std::string schedule = {};
 };
 
 Row matmul_row(const Matmul& product);

@@ -15,11 +15,16 @@ Contestant contestant_of(const std::string& name, const Kernel& kernel, const Pr
   return {name, outputs.front(), [kernel, inputs = problem.inputs, outputs] { kernel.into(inputs, outputs); }};
 }
 
+double tolerance_for(DType type) {
+  if (type == f64) return 1e-12;
+  return type == f32 ? 5e-5 : 0;
+}
+
 void check_results(std::span<const Contestant> contestants) {
   const Contestant& standard = contestants.front();
-  const double tolerance = standard.output.dtype() == f64 ? 1e-12 : 5e-5;
+  const double tolerance = tolerance_for(standard.output.dtype());
   for (const Contestant& contestant : contestants) {
-    // All ones is a NaN, which shows up any element that is not written.
+    // All ones is a NaN or the largest integer, which shows up any element that is not written.
     std::memset(contestant.output.mutable_data(), 0xFF, contestant.output.bytes());
     contestant.run();
     const double error = relative_error(contestant.output, standard.output);
@@ -29,10 +34,13 @@ void check_results(std::span<const Contestant> contestants) {
   }
 }
 
-Seconds time_compilation(const Function& function, const Options& options) {
+Seconds median_of_three(const std::function<void()>& call) {
+  return median({time_once(call), time_once(call), time_once(call)});
+}
+
+Seconds time_compilation(const Program& program, const Options& options) {
   std::vector<Kernel> kernels;  // Kept so that unloading them is not timed.
-  const auto build = [&] { kernels.push_back(jit(function, options)); };
-  return median({time_once(build), time_once(build), time_once(build)});
+  return median_of_three([&] { kernels.push_back(jit(program, options)); });
 }
 
 }  // namespace
@@ -40,12 +48,12 @@ Seconds time_compilation(const Function& function, const Options& options) {
 Result race(const Row& row, const RaceOptions& options) {
   const Problem problem = row.prepare();
   const Options jit_options{.threads = options.threads};
-  const Kernel kernel = jit(problem.function, jit_options);
+  const Kernel kernel = jit(problem.program, jit_options);
 
   std::vector<Contestant> contestants = problem.peers;
   contestants.push_back(contestant_of("the JIT", kernel, problem));
   if (options.cpp) {
-    const Kernel generated = jit(problem.function, {.backend = Backend::cpp, .threads = options.threads});
+    const Kernel generated = jit(problem.program, {.backend = Backend::cpp, .threads = options.threads});
     contestants.push_back(contestant_of("generated C++", generated, problem));
   }
   check_results(contestants);
@@ -53,12 +61,14 @@ Result race(const Row& row, const RaceOptions& options) {
   const std::vector<Seconds> times = time_in_turn(contestants, options.rounds);
   const auto peers_end = times.begin() + std::ssize(problem.peers);
   const auto best_peer = std::min_element(times.begin(), peers_end);
+  const Contestant& peer = contestants[best_peer - times.begin()];
   return {.row = row,
           .jit = *peers_end,
           .cpp = options.cpp ? std::optional(times.back()) : std::nullopt,
-          .peer_name = contestants[best_peer - times.begin()].name,
+          .peer_name = peer.name,
           .peer = *best_peer,
-          .compile = time_compilation(problem.function, jit_options),
+          .compile = time_compilation(problem.program, jit_options),
+          .peer_compile = peer.compile ? std::optional(median_of_three(peer.compile)) : std::nullopt,
           .scratch_bytes = kernel.scratch_bytes(problem.inputs)};
 }
 

@@ -23,8 +23,10 @@ struct Result {
   /// The fastest of the peers.
   std::string peer_name;
   Seconds peer;
-  /// From the Function to a callable kernel, with the JIT: the median of three builds.
+  /// From the Program to a callable kernel, with the JIT: the median of three builds.
   Seconds compile;
+  /// The same for the fastest peer, if that is a compiler.
+  std::optional<Seconds> peer_compile;
   std::int64_t scratch_bytes;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,13 @@ struct Contestant {
   std::string name;
   Array output;
   std::function<void()> run;
+  /// Set for a peer that is a compiler. Each call compiles the kernel afresh.
+  std::function<void()> compile = {};
 };
 
-/// A function with one output, its arguments, and at least one peer that computes the same from them.
+/// A program with one output, its arguments, and at least one peer that computes the same from them.
 struct Problem {
-  Function function;
+  Program program;
   std::vector<Array> inputs;
   std::vector<Contestant> peers;
 };
@@ -27,8 +30,9 @@ struct Row {
   std::string family;
   std::string name;
   DType type;
-  /// The operations in the definition, so an algorithm that needs fewer can exceed the machine's peak.
-  double flops;
+  /// The operations in the definition, so an algorithm that needs fewer can exceed the machine's peak. Image
+  /// filters, whose speed is not a matter of multiply-adds, have none.
+  std::optional<double> flops;
   std::function<Problem()> prepare;
 };
 

@@ -1,6 +1,7 @@
 #include "bench/rows.hpp"
 
 #include "bench/convolution.hpp"
+#include "bench/images.hpp"
 #include "bench/matmul.hpp"
 
 namespace tenloom::bench {
@@ -21,6 +22,14 @@ std::vector<Row> standard_rows() {
       convolution_row({.in_channels = 256, .out_channels = 64, .size = 56, .window = 1}),
       convolution_row({.in_channels = 64, .out_channels = 128, .size = 56, .window = 3, .stride = 2}),
       convolution_row({.in_channels = 144, .out_channels = 144, .size = 56, .window = 3, .groups = 144}),
+      matmul_row({.m = 1024, .k = 1024, .n = 1024, .schedule = "loops"}),
+      matmul_row({.m = 1024, .k = 1024, .n = 1024, .symbolic = true, .schedule = "loops"}),
+      matmul_row({.m = 1024, .k = 1024, .n = 1024, .schedule = "tensorize"}),
+      matmul_row({.m = 1024, .k = 1024, .n = 1024, .symbolic = true, .schedule = "tensorize"}),
+      blur_row(),
+      harris_row(),
+      unsharp_row(),
+      transpose_row(),
   };
 }
 
