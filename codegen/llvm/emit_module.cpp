@@ -130,7 +130,37 @@ class Emitter {
   // ---- Statements ----
 
   void emit(const Body& body) {
-    for (const Statement& statement : body) std::visit([this](const auto& node) { emit(node); }, statement);
+    // Nothing in a procedure reads what it streams, so those stores can wait, and share one test of their alignment.
+    std::vector<const Store*> streaming;
+    for (const Statement& statement : body) {
+      const auto* store = std::get_if<Store>(&statement);
+      if (store != nullptr && is_streaming(*store)) {
+        streaming.push_back(store);
+        continue;
+      }
+      if (!std::holds_alternative<Define>(statement)) emit_streaming(std::exchange(streaming, {}));
+      std::visit([this](const auto& node) { emit(node); }, statement);
+    }
+    emit_streaming(streaming);
+  }
+
+  void emit_streaming(const std::vector<const Store*>& stores) {
+    if (stores.empty()) return;
+    Values addresses;
+    for (const Store* store : stores)
+      addresses.push_back(builder_.CreatePtrToInt(frame_.address(store->access), builder_.getInt64Ty()));
+    llvm::BasicBlock* aligned = make_block("aligned");
+    llvm::BasicBlock* unaligned = make_block("unaligned");
+    llvm::BasicBlock* after = make_block("after");
+    builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(addresses), 15)), aligned,
+                          unaligned);
+    fill(aligned, after, [&] {
+      for (const Store* store : stores) frame_.store_streaming(store->access, operand(store->value));
+    });
+    fill(unaligned, after, [&] {
+      for (const Store* store : stores) frame_.store(store->access, operand(store->value), nullptr);
+    });
+    enter(after);
   }
 
   void emit(const Define& define) {
@@ -145,11 +175,6 @@ class Emitter {
     llvm::Value* mask = mask_of(store.access);
     if (mask != nullptr && store.value.type.lanes == 1) {
       emit_if(mask, [&] { frame_.store(store.access, operand(store.value), nullptr); });
-    } else if (is_streaming(store)) {
-      llvm::Value* offset =
-          builder_.CreateAnd(builder_.CreatePtrToInt(frame_.address(store.access), builder_.getInt64Ty()), 15);
-      emit_if(builder_.CreateIsNull(offset), [&] { frame_.store_streaming(store.access, operand(store.value)); });
-      emit_if(builder_.CreateIsNotNull(offset), [&] { frame_.store(store.access, operand(store.value), nullptr); });
     } else {
       frame_.store(store.access, operand(store.value), mask);
     }

@@ -32,7 +32,7 @@ Frame::Frame(llvm::IRBuilder<>& builder) : builder_(builder), function_(*builder
 
 void Frame::bind(const Var& var, llvm::Value* value) {
   if (!value->hasName()) value->setName(identifier(var.name()));
-  variables_[var] = value;
+  variables_[var] = {value, bound_++};
 }
 
 void Frame::bind(const Buffer& buffer, Locate locate) {
@@ -84,23 +84,24 @@ llvm::Value* Frame::pass_in_memory(llvm::ArrayRef<llvm::Value*> words) {
 }
 
 // Indices wrap and addresses are not `inbounds`: an index may come from data, a masked access may lie anywhere, and
-// with nothing but 64-bit arithmetic LLVM gains little from a promise. The terms come oldest variable first and the
+// with nothing but 64-bit arithmetic LLVM gains little from a promise. The terms come outermost variable first and the
 // constant is added last, so that partial sums leave inner loops and are shared by the copies of an unrolled access.
-llvm::Value* Frame::sum_of_terms(const Index& index) {
-  llvm::Value* sum = nullptr;
-  for (const auto& [atom, scale] : index.terms()) {
-    llvm::Value* term = variables_.at(atom);
-    if (scale != 1) term = builder_.CreateMul(term, builder_.getInt64(scale));
-    sum = sum == nullptr ? term : builder_.CreateAdd(sum, term);
+std::vector<llvm::Value*> Frame::terms_of(const Index& index) {
+  std::vector<Index::Term> terms(index.terms().begin(), index.terms().end());
+  std::ranges::sort(terms, {}, [&](const Index::Term& term) { return variables_.at(term.atom).order; });
+  std::vector<llvm::Value*> values;
+  for (const auto& [atom, scale] : terms) {
+    llvm::Value* value = variables_.at(atom).value;
+    values.push_back(scale == 1 ? value : builder_.CreateMul(value, builder_.getInt64(scale)));
   }
-  return sum;
+  return values;
 }
 
 llvm::Value* Frame::evaluate(const Index& index) {
+  llvm::Value* sum = nullptr;
+  for (llvm::Value* term : terms_of(index)) sum = sum == nullptr ? term : builder_.CreateAdd(sum, term);
   llvm::Value* constant = builder_.getInt64(index.constant());
-  if (index.is_constant()) return constant;
-  llvm::Value* sum = sum_of_terms(index);
-  return index.constant() == 0 ? sum : builder_.CreateAdd(sum, constant);
+  return sum == nullptr ? constant : index.constant() == 0 ? sum : builder_.CreateAdd(sum, constant);
 }
 
 llvm::Value* Frame::locate(const Buffer& buffer) const {
@@ -113,7 +114,7 @@ llvm::Value* Frame::address(const Access& access) {
   if (access.indices.empty()) return address;
   const Index& offset = access.indices.front();
   llvm::Type* element = llvm_type(builder_.getContext(), {access.buffer->element});
-  if (!offset.is_constant()) address = builder_.CreateGEP(element, address, sum_of_terms(offset));
+  for (llvm::Value* term : terms_of(offset)) address = builder_.CreateGEP(element, address, term);
   if (offset.constant() != 0) address = builder_.CreateConstGEP1_64(element, address, offset.constant());
   return address;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -57,7 +58,12 @@ class Frame {
     Locate locate;  ///< Empty on the stack.
   };
 
-  llvm::Value* sum_of_terms(const Index& index);
+  struct Variable {
+    llvm::Value* value;
+    int order;  ///< Of its binding, which is also that of the loops.
+  };
+
+  std::vector<llvm::Value*> terms_of(const Index& index);
   llvm::AllocaInst* reserve(llvm::Type* type, std::string_view name);
   llvm::MDNode* make_alias_class(std::string_view name);
   llvm::Instruction* classify(llvm::Instruction* instruction, const Access& access) const;
@@ -65,7 +71,8 @@ class Frame {
 
   llvm::IRBuilder<>& builder_;
   llvm::Function& function_;
-  std::unordered_map<Atom, llvm::Value*> variables_;
+  std::unordered_map<Atom, Variable> variables_;
+  int bound_ = 0;
   std::unordered_map<Buffer, Place> places_;
   llvm::MDNode* scratch_class_ = nullptr;
   llvm::MDNode* in_place_class_ = nullptr;  ///< Shared by the buffers that may alias.

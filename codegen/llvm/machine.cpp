@@ -16,6 +16,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/PassInfo.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -96,6 +97,25 @@ void add_ir_passes(llvm::legacy::PassManager& passes, const llvm::TargetMachine&
   passes.add(llvm::createLICMPass());
 }
 
+/// Passes on the code generator's passes, but for those that take a fifth of its time and gain nothing here: addresses
+/// arrive with their invariant parts outermost, and the CPUs reorder instructions themselves.
+class LeanPasses : public llvm::legacy::PassManagerBase {
+ public:
+  explicit LeanPasses(llvm::legacy::PassManager& passes) : passes_(passes) {}
+
+  void add(llvm::Pass* pass) override {
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    const llvm::StringRef name = info == nullptr ? "" : info->getPassArgument();
+    if (name == "loop-reduce" || name == "canon-freeze" || name == "post-RA-sched")
+      delete pass;
+    else
+      passes_.add(pass);
+  }
+
+ private:
+  llvm::legacy::PassManager& passes_;
+};
+
 /// Runs `passes`. Left to itself, LLVM would print an error and end the process.
 void run(llvm::legacy::PassManager& passes, llvm::Module& module) {
   const auto collect = [](const llvm::DiagnosticInfo* diagnostic, void* text) {
@@ -118,7 +138,8 @@ void run(llvm::legacy::PassManager& passes, llvm::Module& module) {
 struct Machine::Generator {
   explicit Generator(const Target& target) : machine(make_target_machine(target)) {
     add_ir_passes(passes, *machine);
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
+    LeanPasses lean(passes);
+    if (machine->addPassesToEmitFile(lean, stream, nullptr, llvm::CodeGenFileType::ObjectFile)) {
       throw Error(fmt::format("LLVM cannot write object files for target {}", target.name));
     }
   }

@@ -14,6 +14,22 @@ constexpr std::int64_t tallest_window = 1 << 16;
 
 }  // namespace
 
+/// A row that starts on a vector's boundary is stored faster, unless a layout or a fused loop counts on there being no
+/// gaps.
+int Attachments::row_bytes(int id) const {
+  const auto fuses_rows = [](const StagePlan& stage) {
+    return std::ranges::any_of(stage.relations, [&](const auto& relation) {
+      const auto* fuse = std::get_if<Fuse>(&relation);
+      return fuse && (fuse->inner->reduces || fuse->inner.same_as(stage.definition.axes.back()));
+    });
+  };
+  const StagePlan& stage = context_.plan.stages[id];
+  const StagePlan& owner = context_.plan.stages[owner_];
+  const bool may_pad =
+      stage.layout.empty() && !stage.tensorized && !owner.tensorized && !fuses_rows(stage) && !fuses_rows(owner);
+  return may_pad ? context_.target.vector_bytes : 1;
+}
+
 void Attachments::before_loop(int depth) {
   std::vector<int> stored = attached_at(context_, owner_, nest_, depth + 1);
   std::erase_if(stored, [&](int id) { return !context_.plan.stages[id].store; });
@@ -66,7 +82,7 @@ std::optional<Attachments::Rolling> Attachments::plan_rolling(int id, const Box&
   for (const Axis& own : stage.definition.axes) stage.layout.emplace_back(own->var);
   if (axis + 1 < window.size())
     stage.layout[axis] = stage.layout[axis] % static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(*height));
-  return Rolling{make_home(stage, kept, Storage::stack, facts), std::move(fresh)};
+  return Rolling{make_home(stage, kept, Storage::stack, facts, row_bytes(id)), std::move(fresh)};
 }
 
 void Attachments::inside(int depth, const Builder::Emit& rest) {
@@ -98,7 +114,8 @@ void Attachments::produce(int id, const Box& region) {
   std::vector<int> group = context_.plan.stages[id].followers;
   group.push_back(id);
   for (const int member : group) {
-    home_of(member) = make_home(context_.plan.stages[member], region, Storage::stack, context_.builder.facts());
+    home_of(member) =
+        make_home(context_.plan.stages[member], region, Storage::stack, context_.builder.facts(), row_bytes(member));
     for (const Buffer& buffer : home_of(member).buffers) context_.builder.allocate(buffer);
   }
   lower_stage(context_, id, region);

@@ -27,6 +27,7 @@ class Attachments {
   };
 
   std::optional<Rolling> plan_rolling(int id, const Box& window, const NestLoop& loop) const;
+  int row_bytes(int id) const;
   void produce(int id, const Box& region);
   void produce_followers(int depth);
   void prefetch(const Prefetch& request, int depth);

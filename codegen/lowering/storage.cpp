@@ -54,7 +54,7 @@ Access Home::at(int component, std::vector<Index> indices) const {
   return {buffers[component], std::move(indices)};
 }
 
-Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts) {
+Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts, int row_bytes) {
   Home home{.axes = stage.definition.axes, .layout = stage.layout};
   const Box part = positions_of(stage, region, facts);
   const Box whole = positions_of(stage, domain_of(stage.definition), facts);
@@ -64,6 +64,9 @@ Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts
     const bool holds_all = extents.back() == whole[axis].extent();
     home.origin.push_back(holds_all ? whole[axis].begin : part[axis].begin);
   }
+  const std::int64_t step = std::max(1, row_bytes / size_of(stage.definition.tensor.dtype()));
+  if (extents.size() > 1 && extents.back().as_constant().value_or(INT64_MAX) > 2 * step)
+    extents.back() = ceil_div(extents.back(), step) * step;
   for (const DType type : stage.definition.tensor->types) {
     home.buffers.push_back(storage == Storage::stack ? make_temporary(stage.name, type, extents)
                                                      : make_buffer({.name = stage.name,

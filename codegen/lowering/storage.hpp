@@ -20,7 +20,8 @@ struct Home {
 };
 
 /// A home for `region` of a stage, with its buffers in `storage`. Its extents depend on named dimensions only.
-Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts);
+/// Rows are padded to a multiple of `row_bytes`.
+Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts, int row_bytes = 1);
 
 /// A buffer that lives inside a loop nest: on the stack if it is small, and otherwise in the arena.
 Buffer make_temporary(std::string name, DType element, std::vector<Index> extents, bool padded = false);
