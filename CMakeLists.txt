@@ -5,7 +5,7 @@ project(tenloom VERSION 0.1.0 DESCRIPTION "A tensor-expression compiler" LANGUAG
 option(TENLOOM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENLOOM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TENLOOM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
-option(TENLOOM_BENCH "Build the benchmarks, which need OpenBLAS and oneDNN" OFF)
+option(TENLOOM_BENCH "Build the benchmarks, which need OpenBLAS, oneDNN and Halide" OFF)
 option(TENLOOM_WERROR "Treat compiler warnings as errors" OFF)
 set(TENLOOM_PEERS "" CACHE PATH "The prefix that holds OpenBLAS and oneDNN for the benchmarks")
 
