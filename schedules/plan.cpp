@@ -28,6 +28,17 @@ std::vector<Expr> with_safety_marks(const Compute& compute, const std::string& s
   });
 }
 
+/// The free axes of `expr`, less those that cancel, as in `i - i`. Printing drops these, so nothing may hang on them.
+std::ptrdiff_t count_axes_that_matter(const Expr& expr) {
+  const std::vector<Expr> parts = post_order({&expr, 1}, [](const Expr& part) { return !part->index; });
+  return std::ranges::count_if(expr->free_axes, [&](const Axis& axis) {
+    return std::ranges::any_of(parts, [&](const Expr& part) {
+      if (part->index) return mentions(*part->index, axis->var);
+      return part->operands.empty() && contains(part->free_axes, axis);
+    });
+  });
+}
+
 }  // namespace
 
 std::optional<int> StagePlan::position_of(const Axis& axis) const {
@@ -99,7 +110,7 @@ const std::string& Plan::name_of(const TenExpr& tensor) const {
 std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
   const std::vector<Expr> candidates = outer_reductions(bodies);
   if (candidates.empty()) return std::nullopt;
-  return std::ranges::max(candidates, {}, [](const Expr& expr) { return expr->free_axes.size(); });
+  return candidates.size() == 1 ? candidates[0] : std::ranges::max(candidates, {}, count_axes_that_matter);
 }
 
 void refuse(const std::string& action, const std::string& reason, const std::string& help, const text::Place& place) {

@@ -37,6 +37,13 @@ TEST_CASE("a rolling buffer is refused across threads, and outside its stage's l
   CHECK_REFUSED(scheduled(blurs, "t.compute_at(y, i); t.store_at(y, j)"), "it is not computed inside that loop");
 }
 
+TEST_CASE("an axis that cancels has no say in which reduction a stage schedules") {
+  const Schedule s = scheduled(
+      "def f(a: f32[4, 4]) -> y { y[i: 4, j: 4] = sum(p: 4, a[p + i - i, j]) + sum(q: 4, a[q, j] * a[i, q]) }",
+      "y.split(q, 2)");
+  CHECK(Harness(s, both).fault_at({}) == "");
+}
+
 TEST_CASE("siblings share loops only if that cannot change them") {
   const char* const pair = "def f(a: f32[m, n]) -> y, z, u { y = a + 1; z = a * 2; t = y * 3; u = t + 1 }";
   CHECK(
