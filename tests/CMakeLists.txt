@@ -30,6 +30,9 @@ add_dependencies(tenloom_tests tenloom_cli)
 
 target_compile_definitions(tenloom_tests_docs PRIVATE TENLOOM_DOCS="${PROJECT_SOURCE_DIR}/docs")
 
+set_source_files_properties(runtime/toolchain_test.cpp codegen/standalone_test.cpp codegen/standalone_library_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS TENLOOM_SOURCE="${PROJECT_SOURCE_DIR}")
+
 # CTest sees one test for each file, and so can run the files side by side.
 list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")
 foreach(source ${sources})

@@ -35,13 +35,16 @@ TEST_CASE_FIXTURE(TwoFunctions, "emit writes object files and shared libraries")
 }
 
 TEST_CASE_FIXTURE(TwoFunctions, "emit shows the last function unless --fn names another") {
-  for (const char* form : {"loops", "schedule", "dot"}) {
+  for (const char* form : {"schedule", "dot"}) {
     INFO(std::string(form));
     const std::string last = output_of({"emit", "f.ten", "--to", form});
     CHECK((contains(last, "projected") && !contains(last, "doubled")));
     output_of({"emit", "f.ten", "--to", form, "--fn", "doubled", "-o", "named"});
     CHECK(contains(read("named"), "doubled"));
   }
+  const std::string loops = output_of({"emit", "f.ten", "--to", "loops"});
+  CHECK(loops == output_of({"emit", "f.ten", "--to", "loops", "--fn", "projected"}));
+  CHECK(loops != output_of({"emit", "f.ten", "--to", "loops", "--fn", "doubled"}));
 }
 
 TEST_CASE_FIXTURE(TwoFunctions, "an emitted schedule is the given one, or else one that runs to the same bits") {

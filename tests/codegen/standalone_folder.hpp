@@ -42,9 +42,4 @@ inline std::filesystem::path runtime_library() {
   return std::filesystem::absolute(found.dli_fname);
 }
 
-/// A compiler cache may make `__FILE__` relative to the build folder, which is where the library is.
-inline std::filesystem::path source_root() {
-  return (runtime_library().parent_path() / __FILE__).parent_path() / "../..";
-}
-
 }  // namespace tenloom::testing

@@ -102,9 +102,9 @@ TEST_CASE("an emitted library gives the JIT's results and messages, also to a pr
       tenloom::save_npy("y.npy", tenloom::load_kernel("model.so")(tenloom::load_npy("x.npy"))[0]);
       return dlsym(RTLD_DEFAULT, "LLVMContextCreate") != nullptr;
     })");
-  REQUIRE(folder.run(fmt::format("c++ -std=c++20 -I'{}/include' main.cpp '{}' -Wl,-rpath,'{}' && ./a.out",
-                                 source_root().string(), runtime_library().string(),
-                                 runtime_library().parent_path().string())) == "");
+  REQUIRE(
+      folder.run(fmt::format("c++ -std=c++20 -I'{}/include' main.cpp '{}' -Wl,-rpath,'{}' && ./a.out", TENLOOM_SOURCE,
+                             runtime_library().string(), runtime_library().parent_path().string())) == "");
   CHECK(first_difference(load_npy(folder / "y.npy"), expected) == "");
 }
 

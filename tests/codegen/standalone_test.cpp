@@ -80,7 +80,7 @@ TEST_CASE("a C program gets the same results and errors from an object file and 
   const Workshop folder;
   emit_file(folder / "module.h", Format::header, module);
   emit_file(folder / "other.h", Format::header, copy_named("other"));
-  folder.write("caller.c", read_file(source_root() / "tests/codegen/standalone_caller.c"));
+  folder.write("caller.c", read_file(TENLOOM_SOURCE "/tests/codegen/standalone_caller.c"));
   REQUIRE(folder.run("cc -std=c99 -pedantic -Wall -Wextra -fPIC -c caller.c") == "");
 
   emit_file(folder / "module.o", Format::object, module, {.target = "generic"});

@@ -108,7 +108,7 @@ TEST_CASE("unloading a library ends the threads of its pool") {
       }, buffers, nullptr, 100);
     })";
   const TemporaryFolder folder;
-  const ScopedVariable includes("CPATH", fs::path(__FILE__).parent_path() / "../..");
+  const ScopedVariable includes("CPATH", TENLOOM_SOURCE);
   const fs::path library = compile_library(source, folder.path());
 
   const std::ptrdiff_t before = count_threads();
