@@ -109,8 +109,11 @@ class ReadAnalysis {
   ReadSafety run() && {
     if (is_empty(axes_)) return {};
     std::vector<Expr> reads = reads_in(bodies_);
-    std::erase_if(reads, is_plainly_inside);
-    if (!reads.empty()) assume_inside(axes_);
+    std::erase_if(reads, [](const Expr& read) {
+      return std::ranges::equal(read->operands, tensor_of(read).shape(), is_plainly_inside);
+    });
+    if (reads.empty()) return {};
+    for (const Axis& axis : axes_) facts_.assume(axis->var, axis->range);
     for (const Expr& read : reads) {
       const Facts::Scope scope(facts_);
       assume_inside(read->free_axes);
@@ -123,20 +126,21 @@ class ReadAnalysis {
   static const TenExpr& tensor_of(const Expr& read) { return read->as<node::Read>()->tensor; }
   static const Index& extent_of(const Expr& read, int axis) { return tensor_of(read).shape()[axis].index(); }
 
-  /// The commonest case, which needs no proof: each index is an axis that runs over just that dimension.
-  static bool is_plainly_inside(const Expr& read) {
-    return std::ranges::equal(read->operands, tensor_of(read).shape(), [](const Expr& index, const DimExpr& extent) {
-      const auto* value = index->as<node::AxisValue>();
-      return value && value->axis->range.begin == 0 && value->axis->range.end == extent.index();
-    });
+  /// The commonest case, which needs no proof: the index is an axis that runs over just that dimension.
+  static bool is_plainly_inside(const Expr& index, const DimExpr& extent) {
+    const auto* value = index->as<node::AxisValue>();
+    return value && value->axis->range.begin == 0 && value->axis->range.end == extent.index();
   }
 
   static bool is_empty(std::span<const Axis> axes) {
     return std::ranges::any_of(axes, [](const Axis& axis) { return axis->range.begin == axis->range.end; });
   }
 
+  /// The stage's own axes are left out, since their ranges are assumed throughout.
   void assume_inside(std::span<const Axis> axes) {
-    for (const Axis& axis : axes) facts_.assume(axis->var, axis->range);
+    for (const Axis& axis : axes) {
+      if (!contains(axes_, axis)) facts_.assume(axis->var, axis->range);
+    }
   }
 
   bool is_inside(const Expr& read, int axis) const {
@@ -154,7 +158,7 @@ class ReadAnalysis {
   }
 
   void analyse(const Expr& read, int axis) {
-    if (is_inside(read, axis)) return;
+    if (is_plainly_inside(read->operands[axis], tensor_of(read).shape()[axis]) || is_inside(read, axis)) return;
     if (!paths_) paths_.emplace(bodies_);
     bool needs_check = false;
     bool is_speculative = paths_->to(read).empty();
