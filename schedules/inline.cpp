@@ -21,7 +21,7 @@ class Inliner {
       positions_[stages[position].tensor.node().get()] = position;
   }
 
-  std::vector<bool> run(const InlinePolicy& policy) {
+  std::vector<bool> run(const InlinePolicy& policy, const Join& join) {
     std::vector<bool> inlined(stages_.size());
     for (auto position = static_cast<int>(stages_.size()) - 1; position >= 0; --position) {
       inlined[position] = policy(position, work_[position].uses);
@@ -33,7 +33,7 @@ class Inliner {
       }
     }
     for (std::size_t position = 0; position < stages_.size(); ++position) {
-      if (!work_[position].replacements.empty()) rebuild(stages_[position], work_[position]);
+      if (!work_[position].replacements.empty()) rebuild(stages_[position], work_[position], join);
     }
     return inlined;
   }
@@ -107,7 +107,7 @@ class Inliner {
   }
 
   /// Like `transform`, except that the only operand of a replaced read is its replacement.
-  static void rebuild(Definition& stage, const Work& work) {
+  static void rebuild(Definition& stage, const Work& work, const Join& join) {
     std::unordered_map<const ExprNode*, Expr> rebuilt;
     std::vector<Expr> waiting = stage.bodies;
     while (!waiting.empty()) {
@@ -127,7 +127,7 @@ class Inliner {
       if (waiting.size() > height) continue;
       waiting.pop_back();
       if (!rebuilt.contains(expr.node()))
-        rebuilt.emplace(expr.node(), is_replaced ? operands[0] : with_operands(expr, std::move(operands)));
+        rebuilt.emplace(expr.node(), is_replaced ? operands[0] : join(expr, std::move(operands)));
     }
     for (Expr& body : stage.bodies) body = rebuilt.at(body.node());
   }
@@ -139,8 +139,8 @@ class Inliner {
 
 }  // namespace
 
-std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy) {
-  return Inliner(stages).run(policy);
+std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy, const Join& join) {
+  return Inliner(stages).run(policy, join);
 }
 
 }  // namespace tenloom

@@ -26,8 +26,11 @@ struct Use {
 /// Whether to inline the stage at a position, given all its uses once its consumers have been inlined.
 using InlinePolicy = std::function<bool(int position, std::span<const Use> uses)>;
 
+/// Remakes the node `old` of a host from operands into which stages have been substituted.
+using Join = std::function<Expr(const Expr& old, std::vector<Expr> operands)>;
+
 /// Substitutes stages, which come producers first, into the bodies of their consumers. Returns which were inlined.
 /// The time is linear in the size of the result.
-std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy);
+std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy, const Join& join);
 
 }  // namespace tenloom

@@ -26,15 +26,22 @@ Expr fuse_sum(const Expr& reduction) {
   return make_expr(reduction.dtype(), dot, std::move(factors));
 }
 
+bool is_negative_zero(const Expr& expr) {
+  const auto* constant = expr->as<node::Constant>();
+  return constant && constant->value.bits == Scalar::of(expr.dtype(), -0.0).bits;
+}
+
 Expr fuse_multiply_add(const Expr& old, std::vector<Expr> operands) {
   Expr expr = with_operands(old, std::move(operands));
   if (expr->as<node::Reduce>()) return fuse_sum(expr);
+  // Adding -0.0 changes nothing, so this spells a product that is rounded by itself.
+  if (expr->is(Op::fma) && is_negative_zero(expr->operands[2])) return expr->operands[0] * expr->operands[1];
   if (!is_float(expr.dtype()) || !(expr->is(Op::add) || expr->is(Op::sub))) return expr;
   const auto as_added = [&](const Expr& right) { return expr->is(Op::sub) ? -right : right; };
   const Expr& left = expr->operands[0];
   const Expr& right = expr->operands[1];
-  if (right->is(Op::mul)) return fma(as_added(right->operands[0]), right->operands[1], left);
-  if (left->is(Op::mul)) return fma(left->operands[0], left->operands[1], as_added(right));
+  if (old->operands[1]->is(Op::mul)) return fma(as_added(right->operands[0]), right->operands[1], left);
+  if (old->operands[0]->is(Op::mul)) return fma(left->operands[0], left->operands[1], as_added(right));
   return expr;
 }
 
@@ -50,7 +57,7 @@ std::vector<Definition> prepare_definitions(const Plan& plan, const Target& targ
     any_inlined |= std::holds_alternative<Inlined>(plan.stages[id].placement);
   }
   if (any_inlined) {
-    inline_stages(ordered, [&](int position, std::span<const Use> uses) {
+    const auto is_inlined = [&](int position, std::span<const Use> uses) {
       const StagePlan& stage = plan.stages[plan.order[position]];
       if (!std::holds_alternative<Inlined>(stage.placement)) return false;
       for (const Use& use : uses) {
@@ -61,7 +68,8 @@ std::vector<Definition> prepare_definitions(const Plan& plan, const Target& targ
                "compute some of the stages between them at a loop instead");
       }
       return true;
-    });
+    };
+    inline_stages(ordered, is_inlined, with_operands);
   }
   std::vector<Definition> by_id = ordered;
   for (std::size_t position = 0; position < ordered.size(); ++position)

@@ -43,7 +43,7 @@ class Scheduler {
       for (const Expr& read : reads_in(stage->as<Compute>()->bodies))
         pinned.insert(read->as<node::Read>()->tensor.node().get());
     }
-    rewrite(inline_producers(function_, std::move(pinned)),
+    rewrite(inline_producers(function_, std::move(pinned), recipe_.target),
             [](const TenExpr&, const TenExpr& stage) { return lift_reductions(stage); });
     const auto reads = count_reads(function_.graph());
     rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {

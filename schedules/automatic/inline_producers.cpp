@@ -43,9 +43,21 @@ bool is_epilogue(const Definition& stage, const Use& use) {
          std::ranges::equal(use.indices, host.axes, is_same_point);
 }
 
+/// A product that was a stage of its own must still be rounded before it is added, so it gets a form that does not
+/// fuse.
+Expr join_unfused(const Expr& old, std::vector<Expr> operands) {
+  const bool adds = is_float(old.dtype()) && (old->is(Op::add) || old->is(Op::sub));
+  for (std::size_t i = 0; adds && i < operands.size(); ++i) {
+    if (operands[i]->is(Op::mul) && !old->operands[i]->is(Op::mul))
+      operands[i] = fma(operands[i]->operands[0], operands[i]->operands[1], -0.0);
+  }
+  return with_operands(old, std::move(operands));
+}
+
 }  // namespace
 
-std::vector<Definition> inline_producers(const Function& function, std::unordered_set<const TensorNode*> pinned) {
+std::vector<Definition> inline_producers(const Function& function, std::unordered_set<const TensorNode*> pinned,
+                                         const Target& target) {
   std::vector<Definition> stages = definitions_of(function);
   // Inlining would drop or narrow a check, so both ends of a checked read stay.
   for (const TenExpr& output : function.outputs()) pinned.insert(output.node().get());
@@ -56,14 +68,15 @@ std::vector<Definition> inline_producers(const Function& function, std::unordere
     }
   }
 
-  const std::vector<bool> inlined = inline_stages(stages, [&](int position, std::span<const Use> uses) {
+  const auto should_inline = [&](int position, std::span<const Use> uses) {
     const Definition& stage = stages[position];
     const auto has_room = [&](const Use& use) { return use.host->nodes + uses.size() <= largest_host; };
     if (pinned.contains(stage.tensor.node().get()) || !std::ranges::all_of(uses, has_room)) return false;
     if (only_moves_data(stage.bodies[0])) return true;
     if (uses.size() != 1) return uses.empty();
     return stage.bodies[0]->has_reduction ? is_epilogue(stage, uses[0]) : reads_each_once(uses[0]);
-  });
+  };
+  const std::vector<bool> inlined = inline_stages(stages, should_inline, target.has_fma ? join_unfused : with_operands);
   std::vector<Definition> kept;
   for (std::size_t position = 0; position < stages.size(); ++position) {
     if (!inlined[position]) kept.push_back(std::move(stages[position]));
