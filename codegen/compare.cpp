@@ -8,31 +8,33 @@
 #include <cmath>
 #include <concepts>
 #include <map>
+#include <unordered_set>
 
 #include <tenloom/edsl/evaluate.hpp>
 
 #include "edsl/graph.hpp"
+#include "edsl/traverse.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {
 
 /// How far a float may be from the one expected: a share of the largest finite magnitude, since a sum that cancels
-/// keeps the rounding errors of its terms.
+/// keeps the rounding errors of its terms. `from_f32` says that the values may carry the errors of an `f32` stage.
 template <std::floating_point T>
-double tolerance_for(std::span<const T> expected) {
+double tolerance_for(std::span<const T> expected, bool from_f32) {
   double largest = 0;
   for (const T value : expected) {
     if (std::isfinite(value)) largest = std::max<double>(largest, std::abs(value));
   }
-  return largest * (std::same_as<T, float> ? 2e-5 : 1e-12);
+  return largest * (from_f32 ? 2e-5 : 1e-12);
 }
 
 /// The offset of the first element that disagrees, or the size if none does.
 template <class T>
-std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expected) {
+std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expected, bool from_f32) {
   if constexpr (std::floating_point<T>) {
-    const auto agree = [tolerance = tolerance_for(expected)](double a, double b) {
+    const auto agree = [tolerance = tolerance_for(expected, from_f32)](double a, double b) {
       return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance;
     };
     return std::ranges::mismatch(got, expected, agree).in1 - got.begin();
@@ -42,9 +44,10 @@ std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expec
 }
 
 /// "at [2, 0]: got 3, but the reference gives 4"; empty if the arrays agree.
-std::string describe_difference(const Array& got, const Array& expected) {
+std::string describe_difference(const Array& got, const Array& expected, bool from_f32) {
   return visit_dtype(got.dtype(), [&]<class T>(T) -> std::string {
-    const std::int64_t offset = first_disagreement(got.values<T>(), expected.values<T>());
+    const std::int64_t offset =
+        first_disagreement(got.values<T>(), expected.values<T>(), from_f32 || got.dtype() == f32);
     if (offset == got.size()) return "";
     std::vector<std::int64_t> point(got.rank());
     std::int64_t rest = offset;
@@ -63,6 +66,20 @@ std::vector<TenExpr> stages_of(const Function& function) {
       stages.emplace_back(tensor.node(), component);
   }
   return stages;
+}
+
+/// The stages that do arithmetic in `f32`, or read a stage that does.
+std::unordered_set<const TensorNode*> find_f32_precision(const Graph& graph) {
+  std::unordered_set<const TensorNode*> found;
+  const auto is_coarse = [&](const Expr& expr) {
+    if (const auto* read = expr->as<node::Read>()) return found.contains(read->tensor.node().get());
+    return expr.dtype() == f32 && (expr->as<node::Reduce>() || expr->as<node::Operation>());
+  };
+  for (const TenExpr& tensor : graph.tensors) {
+    const auto* compute = tensor->as<Compute>();
+    if (compute && std::ranges::any_of(post_order(compute->bodies), is_coarse)) found.insert(tensor.node().get());
+  }
+  return found;
 }
 
 /// Whether a stage can be an output with no change to its schedule, which must then store all of it, row by row.
@@ -94,11 +111,15 @@ std::string compare_with_reference(const Program& program, ArraySpan inputs, con
   // By the name of each tensor that was examined. The first word on a tensor stands: more outputs can change the
   // automatic schedule, and with it hide the fault.
   std::map<std::string, std::string> differences;
+  const auto coarse = find_f32_precision(graph);
   const auto examine = [&](const Program& variant) {
     const std::vector<Array> got = jit(variant, options).run(inputs, {.dimensions = dimensions});
     const std::vector<Array> expected = evaluate(variant.function(), inputs, dimensions);
-    for (std::size_t i = 0; i < got.size(); ++i)
-      differences.emplace(graph.name_of(variant.function().outputs()[i]), describe_difference(got[i], expected[i]));
+    for (std::size_t i = 0; i < got.size(); ++i) {
+      const TenExpr output = variant.function().outputs()[i];
+      differences.emplace(graph.name_of(output),
+                          describe_difference(got[i], expected[i], coarse.contains(output.node().get())));
+    }
   };
   examine(program);
   if (std::ranges::all_of(differences, [](const auto& entry) { return entry.second.empty(); })) return "";
