@@ -58,7 +58,7 @@ std::string list_spatial_loops(const StagePlan& stage, const char* adjective) {
   for (const Loop& loop : stage.loops) {
     if (!loop.axis->reduces) names.push_back(loop.axis.name());
   }
-  return names.empty() ? "" : fmt::format("; {} can be {} as they are", fmt::join(names, ", "), adjective);
+  return names.empty() ? "" : fmt::format("; {} can be {} with no rfactor", fmt::join(names, ", "), adjective);
 }
 
 void mark(Plan& plan, int id, const Axis& axis, LoopKind kind, const std::string& action) {
@@ -112,6 +112,16 @@ Axis Stage::loop(const std::string& name) const {
                                   : std::vector{std::get<Fuse>(*relation).outer, std::get<Fuse>(*relation).inner}) {
       if (gone.name() == name) require_loop(stage, gone, "use " + describe(stage, gone));
     }
+  }
+  for (const Record& record : plan_->records) {
+    if (record.stage != id_ || (record.primitive != "cache_write" && record.primitive != "rfactor")) continue;
+    const StagePlan& made = plan_->stages[*plan_->id_of(std::get<TenExpr>(record.results[0]))];
+    if (std::ranges::none_of(made.reduced, [&](const Axis& axis) { return axis.name() == name; }) &&
+        std::ranges::none_of(made.loops,
+                             [&](const Loop& loop) { return loop.axis->reduces && loop.axis.name() == name; }))
+      continue;
+    refuse(fmt::format("use axis {} of stage {}", name, stage.name),
+           fmt::format("{} moved it to stage {}", record.primitive, made.name), list_loops(made));
   }
   throw Error(fmt::format("stage {} has no loop named {}", stage.name, name),
               text::suggest(name, names, list_loops(stage)));

@@ -34,7 +34,10 @@ Attached loop_of_another(const Plan& plan, int id, const TenExpr& other, const A
 }
 
 void require_intermediate(const StagePlan& stage, const std::string& action) {
-  if (stage.is_output) refuse(action, "it is an output, so the caller gets all of it, in row-major order");
+  if (stage.is_output) {
+    refuse(action, "it is an output, so the caller gets all of it, in row-major order",
+           fmt::format("{}.cache_write() gives an intermediate stage that computes it", stage.name));
+  }
 }
 
 /// Whether `axis` can be worked out from `position`, which holds it whole or as digits such as `j / 16` and `j % 16`.
@@ -84,7 +87,10 @@ Stage Stage::compute_with(const TenExpr& sibling, const Axis& axis) {
            fmt::format("their shapes {} and {} differ", to_string(tensor().shape()), to_string(sibling.shape())));
   }
   if (!stage.followers.empty() || plan_->stages[leader.owner].leader) {
-    refuse(action, "one of them is already computed with a third", "compute all the others with the same one");
+    const int follower = stage.followers.empty() ? leader.owner : stage.followers[0];
+    const StagePlan& led = plan_->stages[follower];
+    refuse(action, fmt::format("{} is already computed with {}", led.name, plan_->stages[led.leader->owner].name),
+           "pick one stage, and compute each of the others with it");
   }
   if (stage.leader) std::erase(plan_->stages[stage.leader->owner].followers, id_);
   stage.leader = leader;
@@ -140,14 +146,17 @@ Stage Stage::transform_layout(const std::vector<Expr>& position) {
     const Expr entry = settle(given);
     const bool is_own = std::ranges::all_of(entry->free_axes, [&](const Axis& axis) { return contains(axes, axis); });
     if (!entry->index || !is_own || !facts.proves(*entry->index)) {
-      refuse(action, fmt::format("entry {} is not made of the stage's own axes, or can be negative", layout.size()));
+      refuse(
+          action,
+          fmt::format("entry {} is not made of the stage's own axes, or is not provably from 0 to 2^62", layout.size()),
+          "use each axis whole, or as digits such as j / 4 and j % 4");
     }
     layout.push_back(*entry->index);
     simplified.push_back(facts.simplify(*entry->index));
   }
   for (const Axis& axis : axes) {
     if (is_recoverable(facts.simplify(axis->var), simplified, facts)) continue;
-    refuse(action, fmt::format("elements that differ in {} could share a place", axis.name()),
+    refuse(action, fmt::format("it is not provable that elements that differ in {} never share a place", axis.name()),
            fmt::format("list {0} itself, or both {0} / c and {0} % c for a constant c", axis.name()));
   }
   stage.layout = std::move(layout);

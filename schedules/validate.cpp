@@ -77,8 +77,15 @@ void check_attachment(const Plan& plan, const StagePlan& stage, const Attached& 
   }
   for (const int consumer : consumers) {
     if (std::ranges::count(loops_around(plan, consumer), std::pair{attached.owner, position}) > 0) continue;
-    refuse(action, fmt::format("{} reads it outside that loop", plan.stages[consumer].name),
-           list_legal_places(plan, consumers), attached.place);
+    const StagePlan& reader = plan.stages[consumer];
+    if (reader.leader && reader.leader->owner == attached.owner) {
+      refuse(action,
+             fmt::format("{} reads it too, and stages joined by compute_with cannot share a producer in their loops",
+                         reader.name),
+             fmt::format("make {} and {} one stage of two tensors", owner.name, reader.name), attached.place);
+    }
+    refuse(action, fmt::format("{} reads it outside that loop", reader.name), list_legal_places(plan, consumers),
+           attached.place);
   }
 }
 
@@ -185,7 +192,8 @@ void check_copies(const Plan& plan, int id) {
 void check_tensorized_loops(const StagePlan& stage) {
   for (const Loop& loop : std::span(stage.loops).subspan(*stage.position_of(*stage.tensorized))) {
     if (loop.kind != LoopKind::parallel) continue;
-    refuse_tensorize(stage, fmt::format("{} is inside it and parallel", loop.axis.name()));
+    refuse_tensorize(stage, fmt::format("{} is inside it and parallel", loop.axis.name()),
+                     fmt::format("split {}, and make its outer half parallel outside the tile", loop.axis.name()));
   }
 }
 

@@ -50,7 +50,9 @@ std::string unquote(const Syntax& syntax) {
   if (is_word_character(syntax.text[0])) return std::string(syntax.text);
   std::string result;
   for (std::size_t at = 1; at + 1 < syntax.text.size(); ++at) {
-    if (syntax.text[at] == '\\' && syntax.text[++at] == 'x') {
+    const bool is_escaped = syntax.text[at] == '\\';
+    if (is_escaped) ++at;
+    if (is_escaped && syntax.text[at] == 'x') {
       unsigned char byte = 0;
       std::from_chars(&syntax.text[at + 1], &syntax.text[at + 3], byte, 16);
       result += static_cast<char>(byte);

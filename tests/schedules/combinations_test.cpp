@@ -5,6 +5,7 @@
 
 #include "codegen/compile.hpp"
 #include "codegen/print_loops.hpp"
+#include "tests/support/arrays.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/refusals.hpp"
 
@@ -42,6 +43,36 @@ TEST_CASE("an axis that cancels has no say in which reduction a stage schedules"
       "def f(a: f32[4, 4]) -> y { y[i: 4, j: 4] = sum(p: 4, a[p + i - i, j]) + sum(q: 4, a[q, j] * a[i, q]) }",
       "y.split(q, 2)");
   CHECK(Harness(s, both).fault_at({}) == "");
+}
+
+TEST_CASE("the automatic scheduler fuses no multiply-add across stages") {
+  const char* const program = R"(def f(a: f32[n], b: f32[n]) -> y, t {
+    t = a * b
+    p = a * b
+    y = p - t
+  })";
+  const Array a = random_values(f32, {37}, 1);
+  const Schedule automatic = auto_schedule(parse(program).back().function());
+  for (const Schedule& s : {scheduled(program, "auto_rest()"), *parse(to_text(automatic)).back().schedule()}) {
+    CHECK(Harness(s, both).fault({a, a}) == "");
+    CHECK(occurrences(emit_loops(s), "fma") == 0);
+  }
+}
+
+TEST_CASE("a reordered f32 sum still agrees with the reference once it is widened") {
+  const Schedule s =
+      scheduled("def f(a: f32[n]) -> z { y[] = sum(k: n, a[k]); z = f64(y) }", "y.split(k, 4); y.rfactor(ki)");
+  const Array a = random_values(f32, {999}, 1);
+  CHECK(compare_with_reference(s, std::vector{a}) == "");
+}
+
+TEST_CASE("refusals name where a loop went, and who shares loops with whom") {
+  CHECK_REFUSED(
+      scheduled("def f(a: f32[4, 4]) -> y { y[i: 4] = sum(k: 4, a[i, k]) }", "y.cache_write() -> l; y.unroll(k)"),
+      "cache_write moved it to stage l");
+  const char* const siblings = "def f(a: i32[n]) -> y, z { t = a + 1; y = t * 2; z = t + 3 }";
+  CHECK_REFUSED(scheduled(siblings, "z.compute_with(y, i); y.compute_with(z, i)"), "z is already computed with y");
+  CHECK_REFUSED(scheduled(siblings, "z.compute_with(y, i); t.compute_at(y, i)"), "cannot share a producer");
 }
 
 TEST_CASE("siblings share loops only if that cannot change them") {

@@ -29,7 +29,7 @@ struct Blur {
 
 TEST_CASE_FIXTURE(Product, "a reduction axis is neither parallel nor vectorised") {
   CHECK_REFUSED(s[c].parallel(k), "cannot run axis k of stage c in parallel: k is a reduction axis");
-  CHECK_REFUSED(s[c].parallel(k), "i, j can be parallel as they are");
+  CHECK_REFUSED(s[c].parallel(k), "i, j can be parallel with no rfactor");
   CHECK_REFUSED(s[c].vectorize(s[c].split(k, 8).second), "ki is a reduction axis");
 }
 
@@ -57,8 +57,8 @@ TEST_CASE_FIXTURE(Product, "bad factors, marks and fusions are refused") {
 TEST_CASE_FIXTURE(Product, "a layout must keep elements apart") {
   const TenExpr copy = s[c].cache_read(b);
   CHECK_REFUSED(s[copy].transform_layout({copy.axis(0), copy.axis(1) / 8}),
-                "elements that differ in j could share a place");
-  CHECK_REFUSED(s[copy].transform_layout({copy.axis(0), copy.axis(1) / 8, copy.axis(1) % 4}), "could share a place");
+                "elements that differ in j never share a place");
+  CHECK_REFUSED(s[copy].transform_layout({copy.axis(0), copy.axis(1) / 8, copy.axis(1) % 4}), "never share a place");
   CHECK_REFUSED(s[copy].transform_layout({copy.axis(0), j}), "not made of the stage's own axes");
   s[copy].transform_layout({copy.axis(1) / 32, copy.axis(1) / 8 % 4, copy.axis(0), copy.axis(1) % 8});
   CHECK(Harness(s).fault_at({{"n", 5}}) == "");
