@@ -61,6 +61,18 @@ std::string list_spatial_loops(const StagePlan& stage, const char* adjective) {
   return names.empty() ? "" : fmt::format("; {} can be {} with no rfactor", fmt::join(names, ", "), adjective);
 }
 
+/// How far one iteration of `axis` moves along the axis that it was split from.
+double step_of(const StagePlan& stage, Axis axis) {
+  double step = 1;
+  for (auto relation = stage.relations.rbegin(); relation != stage.relations.rend(); ++relation) {
+    const auto* split = std::get_if<Split>(&*relation);
+    if (!split || !(split->outer.same_as(axis) || split->inner.same_as(axis))) continue;
+    if (split->outer.same_as(axis)) step *= static_cast<double>(split->factor);
+    axis = split->parent;
+  }
+  return step;
+}
+
 void mark(Plan& plan, int id, const Axis& axis, LoopKind kind, const std::string& action) {
   StagePlan& stage = plan.stages[id];
   const int position = require_plain_loop(stage, axis, action);
@@ -133,6 +145,9 @@ std::pair<Axis, Axis> Stage::split(const Axis& axis, std::int64_t factor, const 
   const std::string action = fmt::format("split {} by {}", describe(stage, axis), factor);
   const int position = require_plain_loop(stage, axis, action);
   if (factor < 1 || factor > INT32_MAX) refuse(action, fmt::format("a factor is from 1 to {}", INT32_MAX));
+  if (step_of(stage, axis) * static_cast<double>(factor) > 0x1p62)
+    refuse(action, "with the splits before it, one iteration would cover more than 2^62 elements",
+           "use smaller factors");
   if (stage.loops.size() >= most_loops) refuse(action, fmt::format("a stage has at most {} loops", most_loops));
   if (!outer_name.empty() && outer_name == inner_name)
     refuse(action, fmt::format("both halves are named {}", outer_name));

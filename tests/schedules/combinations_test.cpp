@@ -75,6 +75,12 @@ TEST_CASE("refusals name where a loop went, and who shares loops with whom") {
   CHECK_REFUSED(scheduled(siblings, "z.compute_with(y, i); t.compute_at(y, i)"), "cannot share a producer");
 }
 
+TEST_CASE("splits whose factors overflow together are refused at the one that does it") {
+  CHECK_REFUSED(scheduled("def f(a: f32[n]) -> y { y = a + 1 }",
+                          "y.split(i, 2147483647); y.split(io, 2147483647); y.split(ioo, 9)"),
+                "cannot split axis ioo of stage y by 9");
+}
+
 TEST_CASE("siblings share loops only if that cannot change them") {
   const char* const pair = "def f(a: f32[m, n]) -> y, z, u { y = a + 1; z = a * 2; t = y * 3; u = t + 1 }";
   CHECK(
