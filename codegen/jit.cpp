@@ -19,22 +19,22 @@ Schedule auto_schedule(const Function& function, const Options& options) {
   return schedule_automatically(function, target_named(options.target));
 }
 
-Kernel jit(const Program& source, const Options& options) {
+Kernel jit(const Program& program, const Options& options) {
   const Target& target = target_named(options.target);
   if (!runs_here(target)) {
     throw Error(fmt::format("this CPU cannot run target {}", target.name),
                 "use the target native, or emit code for another machine");
   }
   if (options.threads < 0) throw Error(fmt::format("cannot run on {} threads", options.threads));
-  loops::Program program = loops::compile(source, target);
+  loops::Program lowered = loops::compile(program, target);
   Compiled compiled{.threads = options.threads};
   compiled.code = options.backend == Backend::llvm
-                      ? loops::jit_llvm(program)
-                      : compile_and_load(print_in_process(program), std::string(loops::cpp_entry_symbol));
-  for (const loops::Buffer& buffer : program.procedures.back().buffers) {
+                      ? loops::jit_llvm(lowered)
+                      : compile_and_load(print_in_process(lowered), std::string(loops::cpp_entry_symbol));
+  for (const loops::Buffer& buffer : lowered.procedures.back().buffers) {
     if (buffer->data) compiled.constants.push_back(*buffer->data);
   }
-  compiled.signature = std::move(program.signature);
+  compiled.signature = std::move(lowered.signature);
   return Kernel(std::move(compiled));
 }
 

@@ -42,7 +42,7 @@ class RegionInference {
         sweeps.push_back({Var("point"), region[axis]});
         point.values[context_.definitions[id].axes[axis]->var] = sweeps.back().var;
       }
-      add_reads(id, point, std::move(sweeps));
+      add_reads(id, point, sweeps);
     }
     return regions;
   }

@@ -115,7 +115,7 @@ std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops
   if (loops.empty()) return std::nullopt;
   const Index count = product(extents_of(loops));
   if (count == 1 || (count.is_constant() && estimate(count) * work < 2 * smallest_task)) return loops.back();
-  const Axis fused = fuse_all(stage, loops);
+  Axis fused = fuse_all(stage, loops);
   // Where the count is known only at the call, a small one should come to a single task, which runs inline.
   const double grain = std::ceil(smallest_task / std::max(work, 1.0));
   if (count.is_constant() || grain == 1) {
