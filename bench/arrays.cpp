@@ -17,7 +17,7 @@ double relative_error(std::span<const T> actual, std::span<const T> expected) {
     const double difference = std::abs(actual[i] - expected[i]);
     if (std::isnan(difference)) return std::numeric_limits<double>::infinity();
     worst = std::max(worst, difference);
-    largest = std::max<double>(largest, std::abs(expected[i]));
+    largest = std::max(largest, std::abs(static_cast<double>(expected[i])));
   }
   return worst / largest;
 }
