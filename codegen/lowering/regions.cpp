@@ -68,14 +68,27 @@ class RegionInference {
     return box;
   }
 
+  /// Whether a bound chooses among so many values that it is better left at its limit. An extent is the product of the
+  /// choices of both bounds, and each level of attachment multiplies them again.
+  static bool is_tangled(const Index& bound) {
+    constexpr std::size_t most_choices = 5;
+    std::size_t choices = 1;
+    for_each_atom(bound, [&](const Atom& atom) {
+      if (atom.kind() >= Atom::Kind::min) choices += atom.operands().size() - 1;
+    });
+    return choices > most_choices;
+  }
+
   Box cropped(int id) {
     const auto limit = context_.limits.find(id);
     Box box = limit == context_.limits.end() ? domain_of(context_.definitions[id]) : limit->second;
     const std::optional<Box> needed = needed_of_group(id);
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
       const Range wanted = needed ? (*needed)[axis] : Range{};
-      box[axis] = {facts_.simplify(max(box[axis].begin, wanted.begin)),
-                   facts_.simplify(min(box[axis].end, wanted.end))};
+      const Index begin = facts_.simplify(max(box[axis].begin, wanted.begin));
+      const Index end = facts_.simplify(min(box[axis].end, wanted.end));
+      if (!is_tangled(begin)) box[axis].begin = begin;
+      if (!is_tangled(end)) box[axis].end = end;
     }
     return box;
   }

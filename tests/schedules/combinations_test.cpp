@@ -81,6 +81,18 @@ TEST_CASE("splits whose factors overflow together are refused at the one that do
                 "cannot split axis ioo of stage y by 9");
 }
 
+TEST_CASE("the bounds of scattered reads stay small through a chain of attached stages") {
+  const Schedule s = scheduled(R"(def f(a: i32[n]) -> y {
+  s[i: n] = a[i] + 1
+  t[i: n] = s[i] + s[n - 1 - i] + s[i / 2] + s[(3 * i + 1) % n]
+  u[i: n] = t[i] + t[n - 1 - i] + t[i / 3] + t[min(n - 1, 2 * i)]
+  y[i: n, j: n] = u[i] + u[j] + u[(i + j) / 2] + u[(2 * i + 1) % n] + u[max(0, j - i)]
+})",
+                               "u.compute_at(y, j); t.compute_at(y, j); s.compute_at(t, i)");
+  CHECK(emit_loops(s).size() < 3000);
+  CHECK(Harness(s).fault_at({{"n", 11}}) == "");
+}
+
 TEST_CASE("siblings share loops only if that cannot change them") {
   const char* const pair = "def f(a: f32[m, n]) -> y, z, u { y = a + 1; z = a * 2; t = y * 3; u = t + 1 }";
   CHECK(
