@@ -72,6 +72,7 @@ Value Builder::test_all(std::span<const Index> conditions, bool likely) {
 std::optional<Value> Builder::fold(Op op, std::span<const Value> operands) {
   const Value first = operands.front();
   const Value last = operands.back();
+  if (op == Op::stop_gradient) return first;
   if (op == Op::select && known(first)) return known(first)->as<bool>() ? operands[1] : last;
   if (op == Op::select && operands[1] == last) return last;
   if (op == Op::logical_not && known(first)) return constant(first.type, !known(first)->as<bool>());
@@ -163,6 +164,8 @@ void Builder::fetch(Access access) {
 void Builder::allocate(const Buffer& buffer, const Index& offset) {
   frame().body.emplace_back(Allocate{buffer, offset});
 }
+
+void Builder::leave(Value when) { append_writer(Leave{when}); }
 
 void Builder::fault(Value when, int site, Value index) {
   if (!known(when) || known(when)->as<bool>()) frame().body.emplace_back(Fault{when, site, index});

@@ -51,6 +51,7 @@ class Builder {
   void store(Access access, Value value);
   void fetch(Access access);
   void allocate(const Buffer& buffer, const Index& offset = 0);
+  void leave(Value when);
   void fault(Value when, int site, Value index);
   void call(RoutineCall call);
   void invoke(Invoke invoke);

@@ -61,9 +61,8 @@ std::string describe_difference(const Array& got, const Array& expected, bool fr
 std::vector<TenExpr> stages_of(const Function& function) {
   std::vector<TenExpr> stages;
   for (const TenExpr& tensor : function.graph().tensors) {
-    if (!tensor->as<Compute>()) continue;
-    for (int component = 0; component < std::ssize(tensor->types); ++component)
-      stages.emplace_back(tensor.node(), component);
+    if (tensor->is_computed() && tensor->region() == 0)
+      std::ranges::copy(components_of(tensor), std::back_inserter(stages));
   }
   return stages;
 }
@@ -77,7 +76,10 @@ std::unordered_set<const TensorNode*> find_f32_precision(const Graph& graph) {
   };
   for (const TenExpr& tensor : graph.tensors) {
     const auto* compute = tensor->as<Compute>();
-    if (compute && std::ranges::any_of(post_order(compute->bodies), is_coarse)) found.insert(tensor.node().get());
+    const auto is_found = [&](const TenExpr& operand) { return found.contains(operand.node().get()); };
+    if (compute ? std::ranges::any_of(post_order(compute->bodies), is_coarse)
+                : std::ranges::any_of(operands_of(*tensor.node()), is_found))
+      found.insert(tensor.node().get());
   }
   return found;
 }

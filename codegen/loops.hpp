@@ -201,6 +201,11 @@ struct If {
   Body otherwise;
 };
 
+/// Ends the loop whose body holds it, if the scalar bool `when` holds. That loop is serial.
+struct Leave {
+  Value when;
+};
+
 /// Records that a checked read was out of bounds, if `when` holds; the call carries on, and fails at its end.
 /// Final: both values are scalars.
 struct Fault {
@@ -226,7 +231,7 @@ struct Invoke {
   Index count;
 };
 
-struct Statement : std::variant<Define, Let, Store, Fetch, Allocate, For, If, Fault, RoutineCall, Invoke> {
+struct Statement : std::variant<Define, Let, Store, Fetch, Allocate, For, If, Leave, Fault, RoutineCall, Invoke> {
   using variant::variant;
 };
 

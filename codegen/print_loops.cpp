@@ -118,6 +118,8 @@ class SingleUses {
       } else if (const auto* store = std::get_if<Store>(&statement)) {
         use(store->access);
         use(store->value);
+      } else if (const auto* leave = std::get_if<Leave>(&statement)) {
+        use(leave->when);
       } else if (const auto* fault = std::get_if<Fault>(&statement)) {
         use(fault->when);
         use(fault->index);
@@ -335,6 +337,8 @@ class Printer {
     line("else");
     print_indented(branch.otherwise);
   }
+
+  void print(const Leave& leave) { line("break if {}", use(leave.when).text); }
 
   void print(const Fault& fault) {
     line("fault(site={}, index={}) if {}", fault.site, use(fault.index).text, use(fault.when).text);

@@ -71,6 +71,7 @@ void Rewriter::copy(const Statement& statement) {
       [&](const If& branch) {
         builder_.branch(now(branch.conditions), [&] { copy(branch.then); }, [&] { copy(branch.otherwise); });
       },
+      [&](const Leave& leave) { builder_.leave(now(leave.when)); },
       [&](const Fault& fault) { builder_.fault(now(fault.when), fault.site, now(fault.index)); },
       [&](RoutineCall call) {
         for (RoutineCall::Argument& argument : call.arguments) {

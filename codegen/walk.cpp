@@ -47,6 +47,7 @@ struct Parts {
   void operator()(Allocate& allocate) const { all(allocate.offset); }
   void operator()(For& loop) const { all(loop.range.begin, loop.range.end); }
   void operator()(If& branch) const { all(branch.conditions); }
+  void operator()(Leave& leave) const { all(leave.when); }
   void operator()(Fault& fault) const { all(fault.when, fault.index); }
   void operator()(RoutineCall& call) const { all(call.arguments); }
   void operator()(Invoke& invoke) const { all(invoke.arguments, invoke.count); }

@@ -86,6 +86,7 @@ Expr apply(Op op, std::vector<Expr> operands, std::optional<DType> type) {
     throw Error(fmt::format("`{}` takes {} operands, not {}", spelling(op), info(op).arity, operands.size()));
   }
   if (type) return convert(op, operands[0], *type);
+  if (op == Op::stop_gradient && (operands[0]->is_weak || !is_float(operands[0].dtype()))) return operands[0];
   if (std::optional<Expr> folded = fold_literals(op, operands)) return *folded;
 
   if (op == Op::select && operands[0].dtype() != boolean) {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "edsl/graph.hpp"
-#include "edsl/traverse.hpp"
 
 namespace tenloom {
 namespace {
@@ -31,20 +30,17 @@ std::string to_dot(const Function& function) {
     const TensorNode* node = tensor.node().get();
     const std::size_t id = ids[node] = ids.size();
     std::vector<std::string> lines;
-    for (const DType type : node->types) {
-      lines.push_back(escaped(
-          fmt::format("{}: {}{}", graph.names.at(node)[lines.size()], name_of(type), to_string(tensor.shape()))));
-    }
-    const char* style = node->as<Placeholder>()  ? ", shape=ellipse"
-                        : node->as<Array>()      ? ", shape=note"
-                        : outputs.contains(node) ? ", peripheries=2"
-                                                 : "";
+    for (const TenExpr& part : components_of(tensor))
+      lines.push_back(
+          escaped(fmt::format("{}: {}{}", graph.name_of(part), name_of(part.dtype()), to_string(part.shape()))));
+    const char* style = node->as<Placeholder>() || node->as<RegionParameter>() ? ", shape=ellipse"
+                        : node->as<Array>()                                    ? ", shape=note"
+                        : outputs.contains(node)                               ? ", peripheries=2"
+                                                                               : "";
     text += fmt::format("  n{} [label=\"{}\"{}]\n", id, fmt::join(lines, "\\n"), style);
 
     std::set<std::size_t> sources;
-    const auto* compute = node->as<Compute>();
-    for (const Expr& read : compute ? reads_in(compute->bodies) : std::vector<Expr>())
-      sources.insert(ids.at(read->as<node::Read>()->tensor.node().get()));
+    for (const TenExpr& producer : producers_of(*node)) sources.insert(ids.at(producer.node().get()));
     for (const std::size_t source : sources) text += fmt::format("  n{} -> n{}\n", source, id);
   }
   return text + "}\n";

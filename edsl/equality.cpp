@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 
+#include "edsl/control.hpp"
 #include "edsl/graph.hpp"
 #include "edsl/traverse.hpp"
 
@@ -32,7 +33,12 @@ class Numbering {
       if (const auto* compute = tensor->as<Compute>()) key += numbers_of(compute->bodies, compute->axes);
       if (const auto* input = tensor->as<Placeholder>()) key += input->strided ? " strided" : " input";
       if (const auto* array = tensor->as<Array>()) key += contents_of(*array);
-      for (int component = 0; component < std::ssize(tensor->types); ++component) {
+      if (const auto* scatter = tensor->as<Scatter>())
+        key += fmt::format(" scatter {} {}", scatter->combine ? info(*scatter->combine).name : "", scatter->drops);
+      if (const auto* control = tensor->as<Control>()) key += key_of_control(*control);
+      key += names_of(operands_of(*tensor.node()));
+      // A scan's old carries are named in the text only if they are read, and then their readers tell.
+      for (int component = 0; component + count_old_carries(*tensor.node()) < tensor->types.size(); ++component) {
         tensors[graph_.name_of(TenExpr(tensor.node(), component))] =
             fmt::format("{} {} {}", component, name_of(tensor->types[component]), key);
       }
@@ -41,6 +47,23 @@ class Numbering {
   }
 
  private:
+  std::string names_of(std::span<const TenExpr> tensors) const {
+    std::string text;
+    for (const TenExpr& tensor : tensors) text += " " + reference_to(tensor);
+    return text;
+  }
+
+  std::string reference_to(const TenExpr& tensor) const {
+    return fmt::format("{:?}.{}", graph_.name_of(TenExpr(tensor.node())), tensor.component());
+  }
+
+  std::string key_of_control(const Control& control) const {
+    std::string key =
+        fmt::format(" {} {} {} {}", name_of(control.kind), control.carries, to_string(control.length), control.reverse);
+    for (const Region& region : control.regions) key += fmt::format(" ({})", names_of(region.parameters));
+    return key;
+  }
+
   static std::string contents_of(const Array& array) {
     std::string bytes(static_cast<const char*>(array.data()), array.bytes());
     if (array.dtype() == boolean) std::ranges::replace_if(bytes, [](char byte) { return byte != 0; }, 1);
@@ -86,7 +109,7 @@ class Numbering {
     if (const auto* value = expr->as<node::AxisValue>()) return "axis " + key_of_index(value->axis->var, scope);
     if (const auto* size = expr->as<node::SizeValue>()) return "size " + to_string(size->size);
     if (const auto* operation = expr->as<node::Operation>()) return std::string(info(operation->op).name);
-    if (const auto* read = expr->as<node::Read>()) return fmt::format("read {:?}", graph_.name_of(read->tensor));
+    if (const auto* read = expr->as<node::Read>()) return "read " + reference_to(read->tensor);
     if (const auto* component = expr->as<node::Component>()) return fmt::format("component {}:", component->position);
     if (const auto* operand = expr->as<node::Operand>()) return fmt::format("operand {}", operand->position);
     const auto& [axes, reducer] = *expr->as<node::Reduce>();

@@ -8,6 +8,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "edsl/control.hpp"
 #include "edsl/graph.hpp"
 #include "edsl/index/facts.hpp"
 #include "edsl/names.hpp"
@@ -24,7 +25,7 @@ std::vector<TenExpr> distinct_stages(const std::vector<TenExpr>& outputs) {
   std::set<std::pair<const TensorNode*, int>> seen;
   std::vector<TenExpr> stages;
   for (const TenExpr& output : outputs) {
-    const bool is_new = output->as<Compute>() && seen.emplace(output.node().get(), output.component()).second;
+    const bool is_new = output->is_computed() && seen.emplace(output.node().get(), output.component()).second;
     stages.push_back(is_new ? output : compute(output.name() + "_copy", output.shape(), {}, output));
   }
   return stages;
@@ -39,27 +40,28 @@ void list_tensors(Graph& graph) {
     seen.insert(input.node().get());
     graph.tensors.push_back(input);
   }
-  struct Visit {
-    TenExpr tensor;
-    bool producers_done;
-  };
-  std::vector<Visit> waiting;
-  for (auto output = graph.outputs.rbegin(); output != graph.outputs.rend(); ++output)
-    waiting.push_back({*output, false});
-  while (!waiting.empty()) {
-    const auto [tensor, producers_done] = waiting.back();
-    waiting.pop_back();
-    if (producers_done) graph.tensors.emplace_back(tensor.node());
-    if (producers_done || !seen.insert(tensor.node().get()).second) continue;
+  for (const TenExpr& tensor : tensors_behind(graph.outputs)) {
+    if (seen.contains(tensor.node().get())) continue;
     if (tensor->as<Placeholder>()) {
       throw Error(fmt::format("{} depends on {}, which is not among its inputs", graph.name, describe(tensor)));
     }
-    waiting.push_back({tensor, true});
-    if (const auto* compute = tensor->as<Compute>()) {
-      const std::vector<Expr> reads = reads_in(compute->bodies);
-      for (auto read = reads.rbegin(); read != reads.rend(); ++read)
-        waiting.push_back({(*read)->as<node::Read>()->tensor, false});
-    }
+    graph.tensors.push_back(tensor);
+  }
+}
+
+void check_regions(const Graph& graph) {
+  for (const TenExpr& output : graph.outputs) {
+    if (output->region() == 0) continue;
+    throw Error(fmt::format("{} depends on a tensor that exists only inside a loop or a branch", describe(output)),
+                "return that tensor from the body, and use what the loop or branch gives");
+  }
+  std::unordered_map<RegionId, int> depths = {{0, 0}};
+  for (auto tensor = graph.tensors.rbegin(); tensor != graph.tensors.rend(); ++tensor) {
+    const auto* control = (*tensor)->as<Control>();
+    if (!control) continue;
+    const int depth = depths[(*tensor)->region()] + 1;
+    if (depth > deepest_region) throw Error(fmt::format("loops and branches nest more than {} deep", deepest_region));
+    for (const Region& region : control->regions) depths[region.id] = depth;
   }
 }
 
@@ -93,6 +95,8 @@ class SizeSurvey {
 
   void add_shape(const TenExpr& tensor) {
     for (const DimExpr& extent : tensor.shape()) add_extent(extent.index(), graph_.name_of(tensor));
+    if (const auto* control = tensor->as<Control>())
+      add_extent(control->length, "the scan that gives " + graph_.name_of(tensor));
   }
 
   void add_definition(std::span<const Expr> bodies) {
@@ -138,11 +142,48 @@ class SizeSurvey {
 
 }  // namespace
 
+std::vector<TenExpr> tensors_behind(std::span<const TenExpr> roots,
+                                    const std::function<bool(const TenExpr&)>& is_leaf) {
+  struct Visit {
+    TenExpr tensor;
+    bool producers_done;
+  };
+  std::vector<Visit> waiting;
+  const auto visit_later = [&](std::span<const TenExpr> tensors) {
+    for (auto tensor = tensors.rbegin(); tensor != tensors.rend(); ++tensor) waiting.push_back({*tensor, false});
+  };
+  std::unordered_set<const TensorNode*> seen;
+  std::vector<TenExpr> order;
+  for (visit_later(roots); !waiting.empty();) {
+    const auto [tensor, producers_done] = waiting.back();
+    waiting.pop_back();
+    if (producers_done) order.emplace_back(tensor.node());
+    if (producers_done || !seen.insert(tensor.node().get()).second) continue;
+    waiting.push_back({tensor, true});
+    if (is_leaf && is_leaf(tensor)) continue;
+    visit_later(producers_of(*tensor.node()));
+    if (const auto* control = tensor->as<Control>()) {
+      for (const Region& region : control->regions) visit_later(region.parameters);
+    }
+  }
+  return order;
+}
+
+std::unordered_map<TenExpr, int> count_uses(const Graph& graph) {
+  std::unordered_map<TenExpr, int> uses;
+  for (const TenExpr& output : graph.outputs) ++uses[output];
+  for (const TenExpr& tensor : graph.tensors) {
+    for (const TenExpr& producer : producers_of(*tensor.node())) ++uses[producer];
+  }
+  return uses;
+}
+
 Function complete(Graph graph, std::span<const TenExpr> named) {
   if (graph.name.empty()) throw Error("a function needs a name");
   if (graph.outputs.empty()) throw Error(fmt::format("{} has no outputs", graph.name));
   graph.outputs = distinct_stages(graph.outputs);
   list_tensors(graph);
+  check_regions(graph);
   name_tensors(graph, named);
   SizeSurvey survey(graph);
   for (const std::vector<TenExpr>* tensors : {&graph.inputs, &graph.outputs, &graph.tensors}) {

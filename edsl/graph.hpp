@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -16,7 +17,7 @@ namespace tenloom {
 struct Graph {
   std::string name;
   std::vector<TenExpr> inputs;
-  std::vector<TenExpr> outputs;  ///< Distinct, and each made by `compute`.
+  std::vector<TenExpr> outputs;  ///< Distinct, and each computed.
   /// The first tensor of every node, each after those that it reads. The inputs come first.
   std::vector<TenExpr> tensors;
   std::unordered_map<const TensorNode*, std::vector<std::string>> names;  ///< Of each node's tensors. Distinct.
@@ -27,6 +28,14 @@ struct Graph {
 
   const std::string& name_of(const TenExpr& tensor) const { return names.at(tensor.node().get())[tensor.component()]; }
 };
+
+/// The first tensor of each node that `roots` depend on, and of theirs, producers first. A control node also counts the
+/// parameters of its regions. What a node that `is_leaf` depends on is left out.
+std::vector<TenExpr> tensors_behind(std::span<const TenExpr> roots,
+                                    const std::function<bool(const TenExpr&)>& is_leaf = {});
+
+/// How many times each tensor is read, taken as an operand or returned. Tensors that never are have no entry.
+std::unordered_map<TenExpr, int> count_uses(const Graph& graph);
 
 /// Fills in a graph that has its name, inputs and outputs. Any dimensions that it has stay first,
 /// and the tensors in `named` keep their names in preference to others.

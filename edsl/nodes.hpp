@@ -114,6 +114,7 @@ struct ExprNode {
   bool is_weak = false;  ///< Whether this is a literal, or a `select` between such, and can still take any type.
   bool has_reduction = false;
   bool has_check = false;
+  bool is_in_region = false;  ///< Whether it reads a tensor that exists only inside a Region.
 
   template <class T>
   const T* as() const {
@@ -162,12 +163,59 @@ struct Compute {
   ReadSafety safety;
 };
 
-/// One tensor, or several of one shape that are computed together.
+struct Scatter {
+  TenExpr base;
+  std::vector<TenExpr> indices;
+  TenExpr values;
+  std::optional<Op> combine;
+  bool drops = false;
+};
+
+/// Tells regions apart. One that is inside another has the greater number.
+using RegionId = std::int64_t;
+
+/// A value that a control node supplies to each run of one of its regions.
+struct RegionParameter {};
+
+/// The body of a loop, or a branch. Its stages are those that depend on its parameters, and on none further in.
+struct Region {
+  RegionId id;
+  std::vector<TenExpr> parameters;
+  std::vector<TenExpr> results;
+};
+
+/// Runs regions. The operands, a region's parameters and results, and the node's own tensors are, in this order:
+///
+///   scan:    carries, sequences    carries, items    carries, outputs    carries, stacked outputs, stacked old carries
+///   repeat:  carries               carries           carries             carries
+///   choice:  selector, the rest    the rest          results             results
+///
+/// The old carries are those that each step was given. Like any tensor of a scan, they cost nothing unless read.
+struct Control {
+  enum class Kind : std::uint8_t { scan, repeat, choice };
+
+  Kind kind;
+  std::vector<TenExpr> operands;
+  std::vector<Region> regions;
+  std::size_t carries = 0;
+  Index length;
+  bool reverse = false;
+};
+
+/// One tensor, or several that are made together. Those of a compute have one shape.
 struct TensorNode {
+  using Kind = std::variant<Placeholder, Array, Compute, Scatter, Control, RegionParameter>;
+
   std::vector<std::string> names;
-  ShapeExpr shape;
+  std::vector<ShapeExpr> shapes;
   std::vector<DType> types;
-  std::variant<Placeholder, Array, Compute> kind;
+  Kind kind;
+  std::vector<RegionId> regions;  ///< Those on whose parameters it depends, outermost first.
+
+  /// Whether a call must work it out, rather than find it in memory.
+  bool is_computed() const { return as<Compute>() || as<Scatter>() || as<Control>(); }
+  /// The region in which it is computed, or 0 for none.
+  RegionId region() const { return regions.empty() ? 0 : regions.back(); }
 
   template <class T>
   const T* as() const {
@@ -179,8 +227,24 @@ struct TensorNode {
 TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std::vector<Expr> bodies);
 /// The same, with the tensors after the first named `name_1` and so on.
 TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies);
-/// A constant or a compute like `tensor`, which is alone in its node, under another name.
-TenExpr renamed(const TenExpr& tensor, const std::string& name);
+/// The first tensor of `node`, with its regions filled in unless it is a parameter. Checks only names and shapes.
+TenExpr make_tensor(TensorNode node);
+
+/// The first tensor of a node like that of `tensor`, whose first tensors have other names.
+TenExpr renamed(const TenExpr& tensor, const std::vector<std::string>& names);
+
+/// All the tensors of the node of `tensor`.
+std::vector<TenExpr> components_of(const TenExpr& tensor);
+
+/// The tensors that a scatter or a control node takes whole: its operands, and then the results of its regions.
+std::vector<TenExpr> operands_of(const TensorNode& node);
+
+/// The node of `tensor` with others of the same types and shapes in place of those.
+TenExpr with_operands(const TenExpr& tensor, std::span<const TenExpr> operands);
+
+/// What a node is made from, once for each use: the tensors that it reads, or its operands.
+std::vector<TenExpr> producers_of(const TensorNode& node);
+
 /// A constant that shares `values`, which must never change.
 TenExpr make_constant(std::string name, Array values);
 /// Spatial axes for a shape, with default names if `names` is empty.
@@ -195,3 +259,15 @@ std::vector<Index> strides_of(const TenExpr& tensor);
 std::string describe(const TenExpr& tensor);
 
 }  // namespace tenloom
+
+template <>
+struct std::hash<tenloom::TenExpr> {
+  std::size_t operator()(const tenloom::TenExpr& tensor) const {
+    return std::hash<const void*>{}(tensor.node().get()) + static_cast<std::size_t>(tensor.component());
+  }
+};
+
+template <>
+struct std::equal_to<tenloom::TenExpr> {
+  bool operator()(const tenloom::TenExpr& a, const tenloom::TenExpr& b) const { return a.same_as(b); }
+};

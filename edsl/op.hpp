@@ -13,7 +13,7 @@ enum class OpClass : std::uint8_t {
   number,      ///< Integers or floats of one type, giving that type.
   ordered,     ///< As `number`, and bool too.
   real,        ///< Floats of one type, giving that type.
-  library,     ///< As `real`, computed by the C library's function of the same name.
+  library,     ///< As `real`, computed by a polynomial, or by the C library's function of the same name.
   bits,        ///< Integers or bools of one type, giving that type.
   integer,     ///< Integers of one type, giving that type.
   comparison,  ///< Any one type, giving bool.

@@ -255,6 +255,11 @@ ReadSafety analyse_reads(const std::string& stage, std::span<const Axis> axes, s
   return ReadAnalysis(stage, axes, bodies).run();
 }
 
+std::string describe_stray_write(const std::string& name, const TenExpr& tensor, int axis) {
+  return fmt::format("{} scatters out of bounds: axis {} has extent {}, and the index reaches", name, axis,
+                     to_string(tensor.shape()[axis]));
+}
+
 std::string describe_stray_read(const std::string& stage, const TenExpr& tensor, int axis) {
   return fmt::format("{} reads {} out of bounds: axis {} has extent {}, and the index reaches", stage, tensor.name(),
                      axis, to_string(tensor.shape()[axis]));

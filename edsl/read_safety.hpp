@@ -14,4 +14,7 @@ ReadSafety analyse_reads(const std::string& stage, std::span<const Axis> axes, s
 /// What a failed check says, before the offending index.
 std::string describe_stray_read(const std::string& stage, const TenExpr& tensor, int axis);
 
+/// The same for an index of the scatter `tensor`.
+std::string describe_stray_write(const std::string& name, const TenExpr& tensor, int axis);
+
 }  // namespace tenloom

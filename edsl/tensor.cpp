@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include <tenloom/runtime/error.hpp>
 
@@ -33,14 +34,27 @@ void check_shape(const std::string& name, const ShapeExpr& shape) {
 const Compute& definition_of(const TenExpr& tensor) {
   if (const auto* compute = tensor->as<Compute>()) return *compute;
   throw Error(fmt::format("{} is {}, so it has no axes to schedule", tensor.name(),
-                          tensor->as<Placeholder>() ? "an input" : "a constant"));
+                          tensor->as<Placeholder>() ? "an input"
+                          : tensor->as<Array>()     ? "a constant"
+                                                    : "not made by compute"));
+}
+
+std::vector<RegionId> find_regions(const TensorNode& node) {
+  const auto* compute = node.as<Compute>();
+  if (compute && std::ranges::none_of(compute->bodies, [](const Expr& body) { return body->is_in_region; })) return {};
+  std::set<RegionId> regions;
+  for (const TenExpr& producer : producers_of(node)) regions.insert(producer->regions.begin(), producer->regions.end());
+  if (const auto* control = node.as<Control>()) {
+    for (const Region& region : control->regions) regions.erase(region.id);
+  }
+  return {regions.begin(), regions.end()};
 }
 
 }  // namespace
 
 const std::string& TenExpr::name() const { return node_->names[component_]; }
 DType TenExpr::dtype() const { return node_->types[component_]; }
-const ShapeExpr& TenExpr::shape() const { return node_->shape; }
+const ShapeExpr& TenExpr::shape() const { return node_->shapes[component_]; }
 
 Axis TenExpr::axis(int position) const {
   const std::vector<Axis>& axes = definition_of(*this).axes;
@@ -84,17 +98,15 @@ Expr TenExpr::operator()(const std::vector<Expr>& indices) const {
 }
 
 TenExpr placeholder(const std::string& name, DType type, const ShapeExpr& shape, const PlaceholderOptions& options) {
-  check_shape(name, shape);
-  return TenExpr(share(TensorNode{{name}, shape, {type}, Placeholder{options.strided}}));
+  return make_tensor({{name}, {shape}, {type}, Placeholder{options.strided}});
 }
 
 TenExpr constant(const std::string& name, const Array& values) { return make_constant(name, values.clone()); }
 
 TenExpr make_constant(std::string name, Array values) {
   const ShapeExpr shape = std::vector<DimExpr>(values.shape().begin(), values.shape().end());
-  check_shape(name, shape);
   const DType type = values.dtype();
-  return TenExpr(share(TensorNode{{std::move(name)}, shape, {type}, std::move(values)}));
+  return make_tensor({{std::move(name)}, {shape}, {type}, std::move(values)});
 }
 
 std::vector<Axis> make_axes(const ShapeExpr& shape, const std::vector<std::string>& names) {
@@ -128,9 +140,7 @@ std::vector<TenExpr> compute_tuple(const std::vector<std::string>& names, const 
   if (bodies.size() != names.size()) {
     throw Error(fmt::format("{} needs one value for each name, but has {}", fmt::join(names, ", "), bodies.size()));
   }
-  std::vector<TenExpr> tensors = {make_compute(names, std::move(axes), std::move(bodies))};
-  while (tensors.size() < names.size()) tensors.push_back(TenExpr(tensors[0].node(), static_cast<int>(tensors.size())));
-  return tensors;
+  return components_of(make_compute(names, std::move(axes), std::move(bodies)));
 }
 
 TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies) {
@@ -139,11 +149,66 @@ TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vecto
   return make_compute(std::move(names), std::move(axes), std::move(bodies));
 }
 
-TenExpr renamed(const TenExpr& tensor, const std::string& name) {
-  const auto* compute = tensor->as<Compute>();
+TenExpr make_tensor(TensorNode node) {
+  for (std::size_t i = 0; i < node.names.size(); ++i) check_shape(node.names[i], node.shapes[i]);
+  if (!node.as<RegionParameter>()) node.regions = find_regions(node);
+  return TenExpr(share(std::move(node)));
+}
+
+TenExpr renamed(const TenExpr& tensor, const std::vector<std::string>& names) {
+  TensorNode node = *tensor.node();
+  std::ranges::copy(names, node.names.begin());
   // The messages of a stage's conditions have its name in them.
-  if (compute && !compute->safety.conditions.empty()) return make_compute(name, compute->axes, compute->bodies);
-  return TenExpr(share(TensorNode{{name}, tensor.shape(), tensor->types, tensor->kind}));
+  const auto* compute = node.as<Compute>();
+  if (compute && !compute->safety.conditions.empty()) return make_compute(node.names, compute->axes, compute->bodies);
+  return TenExpr(share(std::move(node)));
+}
+
+std::vector<TenExpr> components_of(const TenExpr& tensor) {
+  std::vector<TenExpr> components;
+  for (int component = 0; component < std::ssize(tensor->types); ++component)
+    components.emplace_back(tensor.node(), component);
+  return components;
+}
+
+std::vector<TenExpr> operands_of(const TensorNode& node) {
+  std::vector<TenExpr> operands;
+  if (const auto* scatter = node.as<Scatter>()) {
+    operands = {scatter->base, scatter->values};
+    operands.insert(operands.end(), scatter->indices.begin(), scatter->indices.end());
+  } else if (const auto* control = node.as<Control>()) {
+    operands = control->operands;
+    for (const Region& region : control->regions)
+      operands.insert(operands.end(), region.results.begin(), region.results.end());
+  }
+  return operands;
+}
+
+TenExpr with_operands(const TenExpr& tensor, std::span<const TenExpr> operands) {
+  if (std::ranges::equal(operands, operands_of(*tensor.node()), &TenExpr::same_as)) return tensor;
+  TensorNode node = *tensor.node();
+  auto next = operands.begin();
+  const auto take = [&](std::span<TenExpr> places) {
+    for (TenExpr& place : places) place = *next++;
+  };
+  if (auto* scatter = std::get_if<Scatter>(&node.kind)) {
+    take({&scatter->base, 1});
+    take({&scatter->values, 1});
+    take(scatter->indices);
+  } else {
+    auto& control = std::get<Control>(node.kind);
+    take(control.operands);
+    for (Region& region : control.regions) take(region.results);
+  }
+  return make_tensor(std::move(node));
+}
+
+std::vector<TenExpr> producers_of(const TensorNode& node) {
+  const auto* compute = node.as<Compute>();
+  if (!compute) return operands_of(node);
+  std::vector<TenExpr> producers;
+  for (const Expr& read : reads_in(compute->bodies)) producers.push_back(read->as<node::Read>()->tensor);
+  return producers;
 }
 
 std::vector<Index> strides_named(const std::string& name, int rank) {
@@ -176,8 +241,9 @@ TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std
     }
   }
   ReadSafety safety = analyse_reads(name, axes, bodies);
-  return TenExpr(share(TensorNode{std::move(names), std::move(shape), std::move(types),
-                                  Compute{std::move(axes), std::move(bodies), std::move(safety)}}));
+  std::vector<ShapeExpr> shapes(names.size(), shape);
+  return make_tensor({std::move(names), std::move(shapes), std::move(types),
+                      Compute{std::move(axes), std::move(bodies), std::move(safety)}});
 }
 
 void detail::refuse_arity(const std::string& name, const ShapeExpr& shape, int arity) {

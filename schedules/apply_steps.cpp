@@ -102,6 +102,7 @@ struct Primitive {
 };
 
 constexpr Primitive primitives[] = {
+    {"accumulate", 1, 0, "(i)", [](Use& use) { use.stage.accumulate(use.loop(0)); }},
     {"cache_read", 1, 1, "(b) -> packed",
      [](Use& use) { use.keep(use.stage.cache_read(use.tensor(0), use.result(0))); }},
     {"cache_write", 0, 1, "() -> local", [](Use& use) { use.keep(use.stage.cache_write(use.result(0))); }},

@@ -21,7 +21,7 @@ class Inliner {
       positions_[stages[position].tensor.node().get()] = position;
   }
 
-  std::vector<bool> run(const InlinePolicy& policy, const Join& join) {
+  std::vector<bool> run(const InlinePolicy& policy, Join join) {
     std::vector<bool> inlined(stages_.size());
     for (auto position = static_cast<int>(stages_.size()) - 1; position >= 0; --position) {
       inlined[position] = policy(position, work_[position].uses);
@@ -107,7 +107,7 @@ class Inliner {
   }
 
   /// Like `transform`, except that the only operand of a replaced read is its replacement.
-  static void rebuild(Definition& stage, const Work& work, const Join& join) {
+  static void rebuild(Definition& stage, const Work& work, Join join) {
     std::unordered_map<const ExprNode*, Expr> rebuilt;
     std::vector<Expr> waiting = stage.bodies;
     while (!waiting.empty()) {
@@ -139,7 +139,7 @@ class Inliner {
 
 }  // namespace
 
-std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy, const Join& join) {
+std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy, Join join) {
   return Inliner(stages).run(policy, join);
 }
 

@@ -27,10 +27,10 @@ struct Use {
 using InlinePolicy = std::function<bool(int position, std::span<const Use> uses)>;
 
 /// Remakes the node `old` of a host from operands into which stages have been substituted.
-using Join = std::function<Expr(const Expr& old, std::vector<Expr> operands)>;
+using Join = Expr (*)(const Expr& old, std::vector<Expr> operands);
 
 /// Substitutes stages, which come producers first, into the bodies of their consumers. Returns which were inlined.
 /// The time is linear in the size of the result.
-std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy, const Join& join);
+std::vector<bool> inline_stages(std::span<Definition> stages, const InlinePolicy& policy, Join join);
 
 }  // namespace tenloom

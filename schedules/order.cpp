@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "edsl/traverse.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {
@@ -21,8 +20,8 @@ std::vector<int> computation_order(const Plan& plan) {
   for (int rank = 0; rank < std::ssize(plan.order); ++rank) {
     const int id = plan.order[rank];
     ranks[id] = rank;
-    for (const Expr& read : reads_in(plan.stages[id].definition.bodies)) {
-      if (const std::optional<int> producer = plan.id_of(read->as<node::Read>()->tensor)) {
+    for (const TenExpr& tensor : producers_of(plan.stages[id].definition)) {
+      if (const std::optional<int> producer = plan.id_of(tensor)) {
         consumers[group_of(*producer)].push_back(group_of(id));
         ++waiting_for[group_of(id)];
       }

@@ -67,6 +67,27 @@ std::optional<Terms> match_sum_of_products(const Expr& reduction) {
   return Terms{terms.values[0]->operands, terms.where};
 }
 
+std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis) {
+  const auto& [axes, reducer] = *reduction->as<node::Reduce>();
+  const Expr& first = reduction->operands[0];
+  if (axes.size() != 1 || axes[0]->range != axis->range || !first->is(Op::select)) return std::nullopt;
+  const std::optional<Conjunction> guard = conjunction_of(first->operands[0]);
+  if (!guard || guard->size() != 1) return std::nullopt;
+  const std::int64_t direction = (*guard)[0].scale_of(axis->var);
+  const Index slack = (*guard)[0] - (axis->var - axes[0]->var) * direction;
+  if (std::abs(direction) != 1 || (slack != 0 && slack != -1)) return std::nullopt;
+  Prefix prefix{.is_reversed = direction < 0, .is_exclusive = slack == -1};
+  for (const Expr& value : reduction->operands) {
+    if (!value->is(Op::select) || conjunction_of(value->operands[0]) != guard ||
+        !same_constant(value->operands[2], reducer->identities[prefix.values.size()]) ||
+        contains(value->operands[1]->free_axes, axis)) {
+      return std::nullopt;
+    }
+    prefix.values.push_back(value->operands[1]);
+  }
+  return prefix;
+}
+
 std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr& body, const Axis& position) {
   const bool is_padded = body->is(Op::select);
   const Expr read = is_padded ? body->operands[1] : body;

@@ -22,6 +22,14 @@ Terms terms_of(const Expr& reduction);
 /// The two factors as `values`, if `reduction` is a sum of products of floats.
 std::optional<Terms> match_sum_of_products(const Expr& reduction);
 
+/// A reduction that takes, for each value of a spatial axis, the terms up to that value or from it on.
+struct Prefix {
+  std::vector<Expr> values;  ///< Free of the spatial axis.
+  bool is_reversed;
+  bool is_exclusive;  ///< Whether the term at the value itself is left out.
+};
+std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis);
+
 /// One image axis of a sliding window: it is read at `position * stride + tap * dilation - padding`.
 struct Window {
   int dimension;

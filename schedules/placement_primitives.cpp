@@ -38,6 +38,10 @@ void require_intermediate(const StagePlan& stage, const std::string& action) {
     refuse(action, "it is an output, so the caller gets all of it, in row-major order",
            fmt::format("{}.cache_write() gives an intermediate stage that computes it", stage.name));
   }
+  if (stage.is_taken_whole) {
+    refuse(action, "a scatter, a loop or a branch takes all of it, in row-major order",
+           fmt::format("{}.cache_write() gives an intermediate stage that computes it", stage.name));
+  }
 }
 
 /// Whether `axis` can be worked out from `position`, which holds it whole or as digits such as `j / 16` and `j % 16`.

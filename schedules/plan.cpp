@@ -6,7 +6,6 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/read_safety.hpp"
-#include "edsl/share.hpp"
 #include "edsl/traverse.hpp"
 
 namespace tenloom {
@@ -39,7 +38,22 @@ std::ptrdiff_t count_axes_that_matter(const Expr& expr) {
   });
 }
 
+/// A scatter reads its value and then its indices at each point, so that those can be inlined into it.
+Definition define_scatter(const TenExpr& tensor, const Scatter& scatter) {
+  const std::vector<Axis> axes = make_axes(scatter.values.shape());
+  std::vector<Expr> bodies = {scatter.values({axes.begin(), axes.end()})};
+  for (const TenExpr& index : scatter.indices)
+    bodies.push_back(cast(i64, index({axes.begin(), axes.begin() + index.rank()})));
+  return {tensor, axes, bodies, {scatter.base}};
+}
+
 }  // namespace
+
+std::vector<TenExpr> producers_of(const Definition& definition) {
+  std::vector<TenExpr> producers = definition.operands;
+  for (const Expr& read : reads_in(definition.bodies)) producers.push_back(read->as<node::Read>()->tensor);
+  return producers;
+}
 
 std::optional<int> StagePlan::position_of(const Axis& axis) const {
   const auto found = std::ranges::find_if(loops, [&](const Loop& loop) { return loop.axis.same_as(axis); });
@@ -50,20 +64,26 @@ Plan::Plan(const Function& source) : function(source) {
   const Graph& graph = source.graph();
   for (const TenExpr& tensor : graph.tensors) {
     for (const std::string& name : graph.names.at(tensor.node().get())) names.take(name);
-    if (tensor->as<Compute>()) order.push_back(add_stage(tensor, graph.name_of(tensor)));
+    if (tensor->is_computed()) order.push_back(add_stage(tensor, graph.name_of(tensor)));
   }
   for (const TenExpr& output : graph.outputs) stages[ids.at(output.node().get())].is_output = true;
+  for (const StagePlan& stage : stages) {
+    for (const TenExpr& operand : stage.definition.operands) {
+      if (const std::optional<int> id = id_of(operand)) stages[*id].is_taken_whole = true;
+    }
+  }
 }
 
 int Plan::add_stage(const TenExpr& tensor, std::string name) {
-  const Compute& compute = *tensor->as<Compute>();
-  std::vector<Expr> bodies = with_safety_marks(compute, name);
-  StagePlan stage{.name = std::move(name), .definition = {tensor, compute.axes, std::move(bodies)}};
-  if (const std::optional<Expr> reduction = main_reduction(compute.bodies)) {
-    stage.reduced = (*reduction)->as<node::Reduce>()->axes;
+  StagePlan stage{.name = std::move(name), .definition = {.tensor = tensor, .operands = operands_of(*tensor.node())}};
+  if (const auto* scatter = tensor->as<Scatter>()) stage.definition = define_scatter(tensor, *scatter);
+  if (const auto* compute = tensor->as<Compute>()) {
+    stage.definition = {tensor, compute->axes, with_safety_marks(*compute, stage.name)};
+    if (const std::optional<Expr> reduction = main_reduction(compute->bodies))
+      stage.reduced = (*reduction)->as<node::Reduce>()->axes;
+    for (const Axis& axis : compute->axes) stage.loops.push_back({axis});
+    for (const Axis& axis : stage.reduced) stage.loops.push_back({axis});
   }
-  for (const Axis& axis : compute.axes) stage.loops.push_back({axis});
-  for (const Axis& axis : stage.reduced) stage.loops.push_back({axis});
   stages.push_back(std::move(stage));
   return ids[tensor.node().get()] = static_cast<int>(stages.size()) - 1;
 }
@@ -77,9 +97,9 @@ TenExpr Plan::add_stage_before(int consumer, const std::string& name, std::vecto
     node.names.push_back(node.names.empty() ? name : names.take(fmt::format("{}_{}", name, node.names.size())));
     node.types.push_back(body.dtype());
   }
-  node.shape = std::move(shape);
+  node.shapes.assign(bodies.size(), shape);
   node.kind = Compute{std::move(axes), std::move(bodies)};
-  TenExpr tensor(share(std::move(node)));
+  TenExpr tensor = make_tensor(std::move(node));
   order.insert(std::ranges::find(order, consumer), add_stage(tensor, name));
   return tensor;
 }
@@ -165,6 +185,11 @@ void Schedule::auto_rest() {
 const Function& Schedule::function() const { return plan_->function; }
 
 Stage Schedule::operator[](const TenExpr& tensor) {
+  if (tensor->as<Scatter>() || tensor->as<Control>()) {
+    throw Error(fmt::format("cannot schedule {}: it comes from a {}, whose order is fixed", tensor.name(),
+                            tensor->as<Scatter>() ? "scatter" : "loop or a branch"),
+                "schedule the stages that it is made from");
+  }
   if (const std::optional<int> id = plan_->id_of(tensor)) return {*plan_, *id};
   if (tensor->as<Compute>()) {
     throw Error(fmt::format("{} is not a stage of {}", describe(tensor), function().name()));

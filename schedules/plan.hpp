@@ -55,6 +55,14 @@ struct Prefetch {
   text::Place place;
 };
 
+/// A reduction over one axis that stores a result at each step.
+struct Running {
+  Axis axis;          ///< The spatial axis that has no loop of its own,
+  Index position;     ///< and its value in terms of the reduction's axis.
+  bool is_exclusive;  ///< Whether a step stores before it takes in its own term.
+  text::Place place;
+};
+
 using Placement = std::variant<Root, Inlined, Attached>;
 
 struct StagePlan {
@@ -63,6 +71,8 @@ struct StagePlan {
   /// The axes of the reduction whose loops are scheduled. Any other runs as plain loops where its value is needed.
   std::vector<Axis> reduced;
   bool is_output = false;
+  bool is_taken_whole = false;  ///< Whether it is an operand of a scatter or a control node.
+  std::optional<Running> running;
 
   std::vector<std::variant<Split, Fuse>> relations;  ///< How `loops` come from the axes, in order.
   std::vector<Loop> loops;
@@ -122,12 +132,18 @@ std::optional<Expr> main_reduction(std::span<const Expr> bodies);
 /// The reduction in a stage's definition that its loops run.
 std::optional<Expr> scheduled_reduction(const StagePlan& stage, std::span<const Expr> bodies);
 
+/// What a definition is made from, once for each use.
+std::vector<TenExpr> producers_of(const Definition& definition);
+
 /// The stages, producers first, with those that are computed with one another side by side. Throws if there is no such
 /// order.
 std::vector<int> computation_order(const Plan& plan);
 
 /// Throws unless the plan as a whole is legal. The primitives have checked what each could by itself.
 void validate(const Plan& plan);
+
+/// The part of that which concerns `accumulate`.
+void check_running(const StagePlan& stage);
 
 /// Throws "cannot `action`: `reason`".
 [[noreturn]] void refuse(const std::string& action, const std::string& reason, const std::string& help = {},

@@ -10,7 +10,10 @@ namespace tenloom {
 std::vector<Definition> definitions_of(const Function& function) {
   std::vector<Definition> definitions;
   for (const TenExpr& tensor : function.graph().tensors) {
-    if (const auto* compute = tensor->as<Compute>()) definitions.push_back({tensor, compute->axes, compute->bodies});
+    if (const auto* compute = tensor->as<Compute>())
+      definitions.push_back({tensor, compute->axes, compute->bodies});
+    else if (tensor->is_computed())
+      definitions.push_back({.tensor = tensor, .operands = operands_of(*tensor.node())});
   }
   return definitions;
 }
@@ -51,8 +54,12 @@ std::vector<Expr> retargeted(std::span<const Expr> bodies, const Replacements& r
 
 Function rebuild(const Function& function, std::span<const Definition> definitions, const Rewrite& rewrite) {
   Replacements replacements;
-  for (const auto& [original, axes, bodies] : definitions) {
-    const TenExpr stage = rewrite(original, with_bodies(original, retargeted(bodies, replacements)));
+  for (const auto& [original, axes, bodies, operands] : definitions) {
+    std::vector<TenExpr> now = operands;
+    for (TenExpr& operand : now) operand = replaced(operand, replacements);
+    const TenExpr stage =
+        rewrite(original, original->as<Compute>() ? with_bodies(original, retargeted(bodies, replacements))
+                                                  : with_operands(original, now));
     if (!stage.same_as(original)) replacements.emplace(original.node().get(), stage);
   }
   std::vector<TenExpr> outputs;

@@ -11,14 +11,15 @@
 
 namespace tenloom {
 
-/// A compute in a form that can be edited. Other stages go on reading it as `tensor`.
+/// A computed node in a form that can be edited. Other stages go on reading it as `tensor`.
 struct Definition {
   TenExpr tensor;
   std::vector<Axis> axes;
   std::vector<Expr> bodies;
+  std::vector<TenExpr> operands;  ///< What a scatter or a control node takes whole.
 };
 
-/// The computes of a function, producers first.
+/// The computed nodes of a function, producers first.
 std::vector<Definition> definitions_of(const Function& function);
 
 /// What stands for `original`, given a `stage` that has its definition and reads the rewritten producers.

@@ -13,8 +13,7 @@ namespace {
 
 std::vector<Expr> elements_of(const TenExpr& tensor, const std::vector<Expr>& indices) {
   std::vector<Expr> elements;
-  for (int component = 0; component < std::ssize(tensor->types); ++component)
-    elements.push_back(TenExpr(tensor.node(), component)(indices));
+  for (const TenExpr& component : components_of(tensor)) elements.push_back(component(indices));
   return elements;
 }
 
@@ -24,6 +23,7 @@ void require_bare_reduction(const Plan& plan, const StagePlan& stage, const Axis
     if (!axis->reduces || (kept && axis.same_as(*kept))) return;
     refuse(action, fmt::format("{} {}", axis.name(), what), "do this first, and then schedule the new stage");
   };
+  if (stage.running) refuse(action, "it accumulates", "do this first, and then accumulate in the new stage");
   if (stage.tensorized) refuse(action, "it is tensorized", "do this first, and then tensorize the new stage");
   for (const Loop& loop : stage.loops) {
     if (loop.kind != LoopKind::serial) require(loop.axis, "is unrolled");

@@ -148,6 +148,8 @@ void check_leader(const Plan& plan, const StagePlan& stage) {
     refuse(action, "they are not computed in the same place",
            "give both the same compute_at, or leave both at the root", place);
   }
+  if (stage.definition.tensor->region() != leader.definition.tensor->region())
+    refuse(action, "they are not in the same loop or branch", {}, place);
   if (own && (stage.store || leader.store))
     refuse(action, "one of them has a rolling buffer", "make them one stage of two tensors", place);
   const int depth = *leader.position_of(axis) + 1;
@@ -208,6 +210,7 @@ void validate(const Plan& plan) {
     if (const auto* attached = std::get_if<Attached>(&stage.placement))
       check_attachment(plan, stage, *attached, consumers[id]);
     if (stage.tensorized) check_tensorized_loops(stage);
+    if (stage.running) check_running(stage);
     if (stage.store) check_store(plan, id);
     check_copies(plan, id);
     if (stage.leader) check_leader(plan, stage);

@@ -106,6 +106,8 @@ class BodyPrinter {
     out_.close();
   }
 
+  void print(const Leave& leave) { out_.line("if ({}) break;", spell(leave.when).text); }
+
   void print(const Fault& fault) {
     out_.line("if ({}) record_fault(call, {}, {});", spell(fault.when).text, fault.site, spell(fault.index).text);
   }

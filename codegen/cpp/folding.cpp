@@ -80,6 +80,8 @@ class Planner {
     read(branch.conditions);
   }
 
+  void visit(const Statement& /*statement*/, const Leave& leave) { read(leave.when); }
+
   void visit(const Statement& /*statement*/, const Fault& fault) {
     read(fault.when);
     read(fault.index);

@@ -196,11 +196,13 @@ class Emitter {
       llvm::BasicBlock* top = start_block(fmt::format("for.{}", identifier(loop.var.name())));
       llvm::PHINode* counter = builder_.CreatePHI(builder_.getInt64Ty(), 2);
       frame_.bind(loop.var, counter);
+      llvm::BasicBlock* done = make_block(fmt::format("done.{}", identifier(loop.var.name())));
+      llvm::BasicBlock* outer_exit = std::exchange(exit_, done);
       emit(loop.body);
+      exit_ = outer_exit;
       llvm::Value* next = builder_.CreateNSWAdd(counter, builder_.getInt64(1));
       counter->addIncoming(begin, before);
       counter->addIncoming(next, builder_.GetInsertBlock());
-      llvm::BasicBlock* done = make_block(fmt::format("done.{}", identifier(loop.var.name())));
       builder_.CreateCondBr(builder_.CreateICmpNE(next, end), top, done);
       enter(done);
     };
@@ -223,6 +225,12 @@ class Emitter {
     fill(then, after, [&] { emit(branch.then); });
     if (otherwise != after) fill(otherwise, after, [&] { emit(branch.otherwise); });
     enter(after);
+  }
+
+  void emit(const Leave& leave) {
+    llvm::BasicBlock* rest = make_block("stay");
+    builder_.CreateCondBr(operand(leave.when), exit_, rest);
+    enter(rest);
   }
 
   void emit(const Fault& fault) {
@@ -316,6 +324,7 @@ class Emitter {
   llvm::Function& function_;
   llvm::IRBuilder<> builder_;
   Frame frame_;
+  llvm::BasicBlock* exit_ = nullptr;  ///< Where the innermost open loop ends.
   std::unordered_map<int, llvm::Value*> values_;
 };
 

@@ -50,7 +50,7 @@ void Attachments::before_loop(int depth) {
     }
   }
   for (const auto& [id, rolling] : planned) {
-    for (const Buffer& buffer : rolling.home.buffers) context_.builder.allocate(buffer);
+    for (const View& view : rolling.home.views) context_.builder.allocate(view.buffer);
   }
   rolling_.merge(planned);
 }
@@ -116,7 +116,7 @@ void Attachments::produce(int id, const Box& region) {
   for (const int member : group) {
     home_of(member) =
         make_home(context_.plan.stages[member], region, Storage::stack, context_.builder.facts(), row_bytes(member));
-    for (const Buffer& buffer : home_of(member).buffers) context_.builder.allocate(buffer);
+    for (const View& view : home_of(member).views) context_.builder.allocate(view.buffer);
   }
   lower_stage(context_, id, region);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,7 +17,7 @@ struct Context {
   const Target& target;
   std::vector<Definition> definitions;  ///< By stage id.
   std::vector<int> ranks;               ///< Each stage's position in the plan's order.
-  Builder builder;
+  Builder& builder;
 
   /// Where each tensor that has been produced so far lives.
   std::unordered_map<const TensorNode*, Home> homes;
@@ -24,7 +25,25 @@ struct Context {
   std::unordered_map<int, Box> limits;
   std::vector<std::string> faults;
 
+  /// For each region, and for none, the nodes with loops of their own in the order in which they run.
+  std::unordered_map<RegionId, std::vector<int>> agenda;
+  std::unordered_map<TenExpr, int> uses;
+  /// The scatter that may take over a tensor's memory, since nothing else needs it.
+  std::unordered_map<TenExpr, TenExpr> heirs;
+  /// Where tensors are wanted and have yet to be put, and where they have been given room.
+  std::unordered_map<TenExpr, std::vector<View>> destinations;
+  std::unordered_map<TenExpr, View> places;
+
   const Home& home_of(const TenExpr& tensor) const { return homes.at(tensor.node().get()); }
+  /// For a tensor that is stored whole, in row-major order.
+  const View& view_of(const TenExpr& tensor) const { return home_of(tensor).views[tensor.component()]; }
+
+  /// The position of a message among the faults, to which it is added if it is new.
+  int fault_site(const std::string& message) {
+    const auto site = std::ranges::find(faults, message) - faults.begin();
+    if (site == std::ssize(faults)) faults.push_back(message);
+    return static_cast<int>(site);
+  }
 };
 
 }  // namespace tenloom::loops

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "codegen/lowering/in_place.hpp"
-#include "codegen/lowering/pack_constant.hpp"
+#include "codegen/lowering/agenda.hpp"
 #include "codegen/lowering/prepare.hpp"
-#include "codegen/lowering/stage.hpp"
+#include "codegen/lowering/produce.hpp"
 #include "edsl/graph.hpp"
 #include "edsl/overflow.hpp"
 #include "schedules/automatic/automatic.hpp"
@@ -26,21 +25,24 @@ class FunctionLowering {
   FunctionLowering(const Plan& plan, const Target& target)
       : graph_(plan.function.graph()),
         lowered_{{.signature = signature_of(plan.function), .target = &target}, facts_of(graph_)},
-        context_{plan, target, prepare_definitions(plan, target), std::vector<int>(plan.order.size()),
-                 Builder(lowered_.facts)},
+        builder_(lowered_.facts),
+        context_{plan, target, prepare_definitions(plan, target), std::vector<int>(plan.order.size()), builder_},
         entry_{.name = graph_.name, .variables = graph_.dimensions} {
     const std::vector<int> order = computation_order(plan);
     for (int rank = 0; rank < std::ssize(order); ++rank) context_.ranks[order[rank]] = rank;
   }
 
   Lowered run() && {
-    const std::vector<int> order = order_root_stages(context_);
+    make_agenda(context_);
     place_inputs();
-    place_outputs(order);
-    for (const int id : order) add_stage(id);
+    place_outputs();
+    for (const int id : context_.agenda[0]) {
+      produce(context_, id, [&](const Buffer& buffer) { entry_.body.emplace_back(Allocate{buffer}); });
+      add_procedure(context_.plan.stages[id].name);
+    }
     for (const auto& [output, buffer] : copied_back_) {
-      const Buffer& staged = context_.home_of(output).buffers[output.component()];
-      add_procedure(buffer->name + "_copy", copy_buffer(staged, buffer, output, context_.target, lowered_.facts));
+      copy(context_, context_.view_of(output), {buffer}, output);
+      add_procedure(buffer->name + "_copy");
     }
     lowered_.program.procedures.push_back(std::move(entry_));
     lowered_.program.signature.faults = std::move(context_.faults);
@@ -63,58 +65,32 @@ class FunctionLowering {
   void place_inputs() {
     for (int position = 0; position < std::ssize(graph_.tensors); ++position) {
       const TenExpr& tensor = graph_.tensors[position];
-      if (tensor->as<Compute>()) continue;
+      if (!tensor->as<Placeholder>() && !tensor->as<Array>()) continue;
       const bool is_overwritten =
           std::ranges::any_of(graph_.overwrites, [&](const auto& pair) { return pair.second == position; });
-      context_.homes[tensor.node().get()].buffers = {
-          tensor->as<Array>()
-              ? make_constant_buffer(graph_.name_of(tensor), *tensor->as<Array>())
-              : add_argument(tensor, Storage::input, lowered_.program.signature.inputs[position], is_overwritten)};
+      context_.homes[tensor.node().get()].views = {
+          {tensor->as<Array>()
+               ? make_constant_buffer(graph_.name_of(tensor), *tensor->as<Array>())
+               : add_argument(tensor, Storage::input, lowered_.program.signature.inputs[position], is_overwritten)}};
     }
   }
 
-  void place_outputs(const std::vector<int>& order) {
+  void place_outputs() {
     for (std::size_t position = 0; position < graph_.outputs.size(); ++position) {
       const TenExpr& output = graph_.outputs[position];
       const Parameter& parameter = lowered_.program.signature.outputs[position];
-      // Those of the stage's tensors that are not written straight to the caller's memory live in the arena.
-      std::vector<Buffer>& buffers = context_.homes[output.node().get()].buffers;
-      for (std::size_t component = buffers.size(); component < output->types.size(); ++component) {
-        buffers.push_back(make_buffer(
-            {output->names[component], output->types[component], Storage::scratch, extents_of(output.shape())}));
-      }
       const Buffer buffer = add_argument(output, Storage::output, parameter, parameter.overwrites.has_value());
-      if (!parameter.overwrites || can_write_over(context_, order, output, graph_.inputs[*parameter.overwrites]))
-        buffers[output.component()] = buffer;
+      if (!parameter.overwrites || can_write_over(context_, output, graph_.inputs[*parameter.overwrites]))
+        context_.destinations[output].push_back({buffer});
       else
         copied_back_.emplace_back(output, buffer);
     }
   }
 
-  void add_stage(int id) {
-    const StagePlan& stage = context_.plan.stages[id];
-    const TensorNode* node = stage.definition.tensor.node().get();
-    if (std::optional<Home> packed = pack_constant(context_, id)) {
-      context_.homes[node] = std::move(*packed);
-      return;
-    }
-    allocate(stage);
-    for (const int follower : stage.followers) allocate(context_.plan.stages[follower]);
-    context_.builder = Builder(lowered_.facts);
-    lower_stage(context_, id, domain_of(stage.definition));
-    add_procedure(stage.name, context_.builder.take());
-  }
-
-  void allocate(const StagePlan& stage) {
-    Home& home = context_.homes[stage.definition.tensor.node().get()];
-    if (!stage.is_output)
-      home = make_home(stage, domain_of(stage.definition), Storage::scratch, context_.builder.facts());
-    for (const Buffer& buffer : home.buffers) {
-      if (buffer->storage == Storage::scratch) entry_.body.emplace_back(Allocate{buffer});
-    }
-  }
-
-  void add_procedure(const std::string& name, Body body) {
+  /// Makes a procedure of what the builder holds.
+  void add_procedure(const std::string& name) {
+    Body body = std::exchange(builder_, Builder(lowered_.facts)).take();
+    if (body.empty()) return;
     std::vector<Procedure>& procedures = lowered_.program.procedures;
     entry_.body.emplace_back(Invoke{static_cast<int>(procedures.size())});
     procedures.push_back({.name = name, .body = std::move(body)});
@@ -122,6 +98,7 @@ class FunctionLowering {
 
   const Graph& graph_;
   Lowered lowered_;
+  Builder builder_;
   Context context_;
   Procedure entry_;
   /// Outputs that must wait in the arena until the input that they overwrite has been read, with their buffers.

@@ -27,8 +27,10 @@ class NestMaker {
 
   Nest make(const Box& region, const Conjunction& where) && {
     std::vector<std::pair<Axis, Range>> roots;
-    for (std::size_t axis = 0; axis < region.size(); ++axis)
-      roots.emplace_back(stage_.definition.axes[axis], region[axis]);
+    for (std::size_t axis = 0; axis < region.size(); ++axis) {
+      const Axis& own = stage_.definition.axes[axis];
+      if (!stage_.running || !own.same_as(stage_.running->axis)) roots.emplace_back(own, region[axis]);
+    }
     for (const Axis& axis : stage_.reduced) roots.emplace_back(axis, axis->range);
     for (const auto& [axis, range] : roots) extent(axis) = facts_.simplify(lift_extremes(range.extent()));
 
@@ -36,6 +38,7 @@ class NestMaker {
     order_loops();
     find_offsets();
     for (const auto& [axis, range] : roots) nest_.point.values[axis->var] = range.begin + offset(axis);
+    if (stage_.running) nest_.point.values[stage_.running->axis->var] = nest_.point(stage_.running->position);
     for (const Index& condition : where) constraints_.push_back({nest_.point(condition), true});
     crop();
     return std::move(nest_);

@@ -43,7 +43,7 @@ void copy(T* to, std::span<const Table> to_tables, const T* from, std::span<cons
 
 std::optional<Home> pack_constant(Context& context, int id) {
   const StagePlan& stage = context.plan.stages[id];
-  const auto& [tensor, axes, bodies] = context.definitions[id];
+  const auto& [tensor, axes, bodies, operands] = context.definitions[id];
   const auto* read = bodies[0]->as<node::Read>();
   const auto is_fixed = [](const Axis& axis) { return axis->range.end.is_constant(); };
   if (stage.is_output || !stage.attached.empty() || !stage.followers.empty() || bodies.size() != 1 || !read ||
@@ -52,7 +52,7 @@ std::optional<Home> pack_constant(Context& context, int id) {
     return std::nullopt;
   }
   const Home& source = context.home_of(read->tensor);
-  const std::optional<Array>& data = source.buffers[0]->data;
+  const std::optional<Array>& data = source.views[read->tensor.component()].buffer->data;
   // A broadcast would make the constant larger, and is cheap to do at each call.
   if (!data || *tensor.shape().size().as_constant() > data->size()) return std::nullopt;
   std::vector<Index> indices;
@@ -67,14 +67,14 @@ std::optional<Home> pack_constant(Context& context, int id) {
   const Facts facts = facts_inside(axes);
   const auto from = tabulate(facts.simplify(offset_of(source.at(0, indices))), axes);
   const auto to = tabulate(facts.simplify(offset_of(home.at(0, own))), axes);
-  if (!from || !to || !product(home.buffers[0]->extents).is_constant()) return std::nullopt;
+  if (!from || !to || !product(home.views[0].buffer->extents).is_constant()) return std::nullopt;
 
   std::vector<std::int64_t> shape;
-  for (const Index& extent : home.buffers[0]->extents) shape.push_back(extent.constant());
+  for (const Index& extent : home.views[0].buffer->extents) shape.push_back(extent.constant());
   const Array packed(data->dtype(), shape);
   visit_dtype(data->dtype(),
               [&]<class T>(T) { copy(packed.mutable_values<T>().data(), *to, data->values<T>().data(), *from); });
-  home.buffers = {make_constant_buffer(stage.name, packed)};
+  home.views = {{make_constant_buffer(stage.name, packed)}};
   return home;
 }
 

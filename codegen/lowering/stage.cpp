@@ -38,9 +38,10 @@ class StageLowering {
         definition_(context.definitions[id]),
         attachments_(context, id, nest_, region),
         reduction_(scheduled_reduction(stage_, definition_.bodies)) {
-    if (reduction_) terms_ = terms_of(*reduction_);
+    if (reduction_) terms_ = stage_.running ? Terms{(*reduction_)->operands} : terms_of(*reduction_);
     nest_ = make_nest(stage_, region, terms_.where, builder_.facts());
     core_ = stage_.tensorized ? *stage_.position_of(*stage_.tensorized)
+            : stage_.running  ? first_reduction_depth()
             : reduction_      ? accumulation_depth()
                               : nest_.size();
     if (reduction_) prepare_reduction();
@@ -58,7 +59,7 @@ class StageLowering {
         else if (reduction_)
           accumulate();
         else
-          store(elements(), ValueLowering(context_, nest_.point).lower(definition_.bodies));
+          store_elements(ValueLowering(context_, nest_.point).lower(definition_.bodies));
       });
     });
   }
@@ -100,6 +101,7 @@ class StageLowering {
       if (!loop.reduces())
         copies *=
             loop.kind == LoopKind::vector ? ceil_div(loop.most, context_.target.lanes(reduction_->dtype())) : loop.most;
+      if (copies == 0 || copies > most_unrolled_unasked) copies = most_unrolled_unasked + 1;
     }
     for (int depth = 0; depth < nest_.size(); ++depth) {
       NestLoop& loop = nest_.loops[depth];
@@ -197,6 +199,12 @@ class StageLowering {
     for (std::size_t i = 0; i < accesses.size(); ++i) builder_.store(accesses[i], values[i]);
   }
 
+  void store_elements(std::span<const Value> values) {
+    store(elements(), values);
+    for (const auto& [component, view] : context_.home_of(definition_.tensor).mirrors)
+      builder_.store(view.at(nest_.point(definition_.axes)), values[component]);
+  }
+
   /// Runs `body` for each element that the core holds.
   void for_each_element(int depth, const Builder::Emit& body) {
     if (depth == nest_.size()) return body();
@@ -222,13 +230,13 @@ class StageLowering {
   void finish(const Accesses& accumulators) {
     ValueLowering values(context_, nest_.point);
     values.bind(*reduction_, load(accumulators));
-    store(elements(), values.lower(definition_.bodies));
+    store_elements(values.lower(definition_.bodies));
   }
 
   /// Whether the stage is its reduction and nothing more, so that a partial result in place is already finished.
   bool finishes_in_place() const {
     return in_place_ && definition_.bodies[0]->as<node::Component>() && reducer().identities.size() == 1 &&
-           definition_.bodies.size() == 1;
+           definition_.bodies.size() == 1 && context_.home_of(definition_.tensor).mirrors.empty();
   }
 
   void accumulate() {
@@ -239,6 +247,7 @@ class StageLowering {
                     each([&] { store(accumulators, ValueLowering(context_, {}).lower(reducer().identities)); }),
                     each([&] { store(accumulators, load(partial_)); }));
     update(core_, accumulators);
+    if (stage_.running) return;
     builder_.branch(std::array{finishes_in_place() ? 0 : -ahead}, each([&] { finish(accumulators); }),
                     each([&] { store(partial_, load(accumulators)); }));
   }
@@ -257,7 +266,9 @@ class StageLowering {
           lowering.lower(terms_.values, uses.contains(reduction_->node()) ? uses.at(reduction_->node()) : Expr(true));
       std::vector<Value> operands = load(accumulators);
       operands.insert(operands.end(), values.begin(), values.end());
+      if (stage_.running && stage_.running->is_exclusive) finish(accumulators);
       store(accumulators, lowering.combine(reducer(), std::move(operands)));
+      if (stage_.running && !stage_.running->is_exclusive) finish(accumulators);
     });
   }
 

@@ -43,6 +43,11 @@ Index fixed_bound(const Index& extent, const Index& whole, const Facts& facts) {
 
 }  // namespace
 
+Access View::at(std::vector<Index> indices) const {
+  indices.insert(indices.begin(), leading.begin(), leading.end());
+  return {buffer, std::move(indices)};
+}
+
 Access Home::at(int component, std::vector<Index> indices) const {
   if (!layout.empty()) {
     Point point;
@@ -51,7 +56,7 @@ Access Home::at(int component, std::vector<Index> indices) const {
     for (const Index& entry : layout) indices.push_back(point(entry));
   }
   for (std::size_t axis = 0; axis < origin.size(); ++axis) indices[axis] -= origin[axis];
-  return {buffers[component], std::move(indices)};
+  return views[component].at(std::move(indices));
 }
 
 Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts, int row_bytes) {
@@ -68,12 +73,12 @@ Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts
   if (extents.size() > 1 && extents.back().as_constant().value_or(INT64_MAX) > 2 * step)
     extents.back() = ceil_div(extents.back(), step) * step;
   for (const DType type : stage.definition.tensor->types) {
-    home.buffers.push_back(storage == Storage::stack ? make_temporary(stage.name, type, extents)
-                                                     : make_buffer({.name = stage.name,
-                                                                    .element = type,
-                                                                    .storage = storage,
-                                                                    .extents = extents,
-                                                                    .streams = stage.streams}));
+    home.views.push_back({storage == Storage::stack ? make_temporary(stage.name, type, extents)
+                                                    : make_buffer({.name = stage.name,
+                                                                   .element = type,
+                                                                   .storage = storage,
+                                                                   .extents = extents,
+                                                                   .streams = stage.streams})});
   }
   return home;
 }

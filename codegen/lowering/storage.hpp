@@ -9,12 +9,24 @@
 
 namespace tenloom::loops {
 
+/// A buffer, or the part of it at some first indices.
+struct View {
+  Buffer buffer;
+  std::vector<Index> leading;
+
+  Access at(std::vector<Index> indices) const;
+  View row(const Index& index) const { return {buffer, at({index}).indices}; }
+  bool operator==(const View&) const = default;
+};
+
 /// The memory that holds a tensor, or a part of one.
 struct Home {
-  std::vector<Buffer> buffers;  ///< One for each tensor of the node.
+  std::vector<View> views;  ///< One for each tensor of the node.
   std::vector<Axis> axes;
   std::vector<Index> layout;  ///< Where the element at `axes` goes. Empty for row-major order.
   std::vector<Index> origin;  ///< The position of the buffers' first element. Empty for zeros.
+
+  std::vector<std::pair<int, View>> mirrors;  ///< Further places to which the stage writes one of its tensors.
 
   Access at(int component, std::vector<Index> indices) const;
 };

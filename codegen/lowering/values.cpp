@@ -20,9 +20,7 @@ std::vector<Value> ValueLowering::lower(std::span<const Expr> roots, const Expr&
     checks_ = false;
     const Value is_used = lower({&uses.at(expr.node()), 1})[0];
     checks_ = true;
-    std::vector<std::string>& faults = context_.faults;
-    const auto site = static_cast<int>(std::ranges::find(faults, check->message) - faults.begin());
-    if (site == std::ssize(faults)) faults.push_back(check->message);
+    const int site = context_.fault_site(check->message);
     const Value is_outside = builder_.apply(Op::logical_not, {is_inside(expr->operands[1], check->extent)});
     builder_.fault(builder_.apply(Op::logical_and, {is_used, is_outside}), site, value_of(expr->operands[1]));
   }

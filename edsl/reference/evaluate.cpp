@@ -16,13 +16,33 @@
 namespace tenloom::reference {
 namespace {
 
-/// The nodes that `definition` reads, once for each read.
-std::vector<const TensorNode*> producers_of(const Compute& definition) {
-  std::vector<const TensorNode*> producers;
-  for (const Expr& expr : post_order(definition.bodies)) {
-    if (const auto* read = expr->as<node::Read>()) producers.push_back(read->tensor.node().get());
-  }
-  return producers;
+/// Row `row` of a contiguous array, in the same memory.
+Array row_of(const Array& array, std::int64_t row) {
+  const std::int64_t bytes = array.bytes() / array.shape()[0];
+  return Array::view(array.dtype(), {array.shape().begin() + 1, array.shape().end()},
+                     static_cast<const void*>(static_cast<const char*>(array.data()) + row * bytes),
+                     std::make_shared<Array>(array));
+}
+
+void set_row(const Array& array, std::int64_t row, const Array& values) {
+  std::copy_n(static_cast<const char*>(values.data()), values.bytes(),
+              static_cast<char*>(array.mutable_data()) + row * values.bytes());
+}
+
+/// An element of an array of integers or bools; the greatest `i64` for one that is beyond it.
+std::int64_t integer_at(const Array& array, std::int64_t offset) {
+  if (array.dtype() == boolean) return static_cast<const std::uint8_t*>(array.data())[offset] != 0;
+  if (array.dtype() == u64)
+    return static_cast<std::int64_t>(std::min<std::uint64_t>(array.values<std::uint64_t>()[offset], INT64_MAX));
+  return visit_dtype(array.dtype(), [&]<class T>(T) { return static_cast<std::int64_t>(array.values<T>()[offset]); });
+}
+
+template <class T>
+T combined(Op op, T old, T value) {
+  using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+  if (op == Op::add) return static_cast<T>(static_cast<Wrapping>(old) + static_cast<Wrapping>(value));
+  if (op == Op::mul) return static_cast<T>(static_cast<Wrapping>(old) * static_cast<Wrapping>(value));
+  return (op == Op::min ? old < value : value < old) || old != old ? old : value;  // NOLINT(misc-redundant-expression)
 }
 
 /// One call of a function: its stages in order, each kept until the last that reads it is done.
@@ -38,23 +58,22 @@ class Evaluation {
     for (const TenExpr& output : graph_.outputs) ++values_[output.node().get()].uses_left;
     for (const TenExpr& tensor : graph_.tensors) {
       if (const auto* array = tensor->as<Array>()) values_[tensor.node().get()].arrays = {*array};
-      if (const auto* definition = tensor->as<Compute>()) {
-        for (const TensorNode* producer : producers_of(*definition)) ++values_[producer].uses_left;
-      }
+      if (tensor->is_computed()) members_[tensor->region()].push_back(tensor);
+      for (const TenExpr& producer : producers_of(*tensor.node())) ++values_[producer.node().get()].uses_left;
     }
   }
 
   std::vector<Array> run() && {
-    for (const TenExpr& tensor : graph_.tensors) {
-      const auto* definition = tensor->as<Compute>();
-      if (!definition) continue;
-      values_[tensor.node().get()].arrays = run_stage(tensor, *definition);
-      for (const TensorNode* producer : producers_of(*definition)) {
-        if (--values_[producer].uses_left == 0) values_.erase(producer);
+    for (const TenExpr& tensor : members_[0]) {
+      run_node(tensor);
+      for (const TenExpr& producer : producers_of(*tensor.node())) {
+        if (--values_[producer.node().get()].uses_left == 0) values_.erase(producer.node().get());
       }
     }
     std::vector<Array> outputs;
-    for (const TenExpr& output : graph_.outputs) outputs.push_back(array_of(output));
+    // What a loop or a branch gives may be an array that it was given.
+    for (const TenExpr& output : graph_.outputs)
+      outputs.push_back(output->as<Control>() ? array_of(output).clone() : array_of(output));
     return outputs;
   }
 
@@ -72,29 +91,101 @@ class Evaluation {
     refuse(fmt::format("the size {} overflows 64 bits", size.text));
   }
 
-  std::vector<Array> allocate(const TenExpr& stage) const {
+  Array allocate(const TenExpr& tensor) const {
     std::vector<std::int64_t> shape;
-    for (const DimExpr& extent : stage.shape()) shape.push_back(value_of(extent.index()));
-    std::vector<Array> arrays;
+    for (const DimExpr& extent : tensor.shape()) shape.push_back(value_of(extent.index()));
     try {
-      for (const DType type : stage->types) arrays.push_back(Array::uninitialized(type, shape));
+      return Array::uninitialized(tensor.dtype(), shape);
     } catch (const Error& error) {
-      refuse(fmt::format("stage {}: {}", graph_.name_of(stage), error.message()));
+      refuse(fmt::format("stage {}: {}", graph_.name_of(tensor), error.message()));
     }
+  }
+
+  std::vector<Array> arrays_of(std::span<const TenExpr> tensors) const {
+    std::vector<Array> arrays;
+    for (const TenExpr& tensor : tensors) arrays.push_back(array_of(tensor));
     return arrays;
   }
 
+  void run_node(const TenExpr& tensor) {
+    std::vector<Array> arrays = tensor->as<Compute>()   ? run_stage(tensor, *tensor->as<Compute>())
+                                : tensor->as<Scatter>() ? std::vector{run_scatter(tensor, *tensor->as<Scatter>())}
+                                                        : run_control(tensor, *tensor->as<Control>());
+    values_[tensor.node().get()].arrays = std::move(arrays);
+  }
+
   std::vector<Array> run_stage(const TenExpr& stage, const Compute& definition) const {
-    std::vector<Array> arrays = allocate(stage);
+    std::vector<Array> arrays;
+    for (const TenExpr& tensor : components_of(stage)) arrays.push_back(allocate(tensor));
     const Program program =
         make_program(definition, {.value_of = [this](const Index& size) { return value_of(size); },
                                   .array_of = [this](const TenExpr& tensor) { return array_of(tensor); }});
-    if (const Stray stray = interpret(program, arrays)) {
-      throw Error(fmt::format("{} failed: {} {}{}", graph_.name,
-                              describe_stray_read(graph_.name_of(stage), *stray.tensor, stray.axis), stray.index,
-                              when_dimensions(signature_, dimensions_)));
-    }
+    if (const Stray stray = interpret(program, arrays))
+      fail(describe_stray_read(graph_.name_of(stage), *stray.tensor, stray.axis), stray.index);
     return arrays;
+  }
+
+  Array run_scatter(const TenExpr& tensor, const Scatter& scatter) const {
+    Array result = array_of(scatter.base).clone();
+    const std::vector<Array> indices = arrays_of(scatter.indices);
+    const Array values = array_of(scatter.values);
+    for (std::int64_t place = 0; place < indices[0].size(); ++place) {
+      std::int64_t row = 0;
+      for (int axis = 0; axis < std::ssize(indices) && row >= 0; ++axis) {
+        const std::int64_t index = integer_at(indices[axis], place);
+        row = index >= 0 && index < result.shape()[axis] ? row * result.shape()[axis] + index : -1;
+        if (row < 0 && !scatter.drops) fail(describe_stray_write(graph_.name_of(tensor), tensor, axis), index);
+      }
+      const std::int64_t length = values.size() / indices[0].size();
+      visit_dtype(result.dtype(), [&]<class T>(T) {
+        for (std::int64_t i = 0; i < length && row >= 0; ++i) {
+          T& element = result.mutable_values<T>()[row * length + i];
+          const T value = values.values<T>()[place * length + i];
+          element = scatter.combine ? combined(*scatter.combine, element, value) : value;
+        }
+      });
+    }
+    return result;
+  }
+
+  std::vector<Array> run_region(const Region& region, std::span<const Array> arguments) {
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      values_[region.parameters[i].node().get()].arrays = {arguments[i]};
+    for (const TenExpr& tensor : members_[region.id]) run_node(tensor);
+    return arrays_of(region.results);
+  }
+
+  std::vector<Array> run_control(const TenExpr& tensor, const Control& control) {
+    std::vector<Array> operands = arrays_of(control.operands);
+    if (control.kind == Control::Kind::scan) return run_scan(tensor, control, operands);
+    if (control.kind == Control::Kind::choice) {
+      const auto branch = std::clamp<std::int64_t>(integer_at(operands[0], 0), 0, std::ssize(control.regions) - 1);
+      return run_region(control.regions[branch], std::span(operands).subspan(1));
+    }
+    while (integer_at(operands[0], 0) != 0) operands = run_region(control.regions[0], operands);
+    return operands;
+  }
+
+  std::vector<Array> run_scan(const TenExpr& tensor, const Control& control, std::span<const Array> operands) {
+    const auto carries = static_cast<std::ptrdiff_t>(control.carries);
+    std::vector<Array> results(operands.begin(), operands.begin() + carries);
+    for (auto stacked = static_cast<int>(carries); stacked < std::ssize(tensor->types); ++stacked)
+      results.push_back(allocate(TenExpr(tensor.node(), stacked)));
+    const std::int64_t length = value_of(control.length);
+    for (std::int64_t step = 0; step < length; ++step) {
+      const std::int64_t row = control.reverse ? length - 1 - step : step;
+      std::vector<Array> arguments(results.begin(), results.begin() + carries);
+      for (const Array& sequence : operands.subspan(carries)) arguments.push_back(row_of(sequence, row));
+      std::vector<Array> next = run_region(control.regions[0], arguments);
+      next.insert(next.end(), arguments.begin(), arguments.begin() + carries);
+      std::copy_n(next.begin(), carries, results.begin());
+      for (std::size_t i = control.carries; i < next.size(); ++i) set_row(results[i], row, next[i]);
+    }
+    return results;
+  }
+
+  [[noreturn]] void fail(const std::string& stray, std::int64_t index) const {
+    throw Error(fmt::format("{} failed: {} {}{}", graph_.name, stray, index, when_dimensions(signature_, dimensions_)));
   }
 
   [[noreturn]] void refuse(const std::string& reason) const {
@@ -105,6 +196,7 @@ class Evaluation {
   Signature signature_;
   std::vector<std::int64_t> dimensions_;
   std::unordered_map<const TensorNode*, Value> values_;
+  std::unordered_map<RegionId, std::vector<TenExpr>> members_;
 };
 
 }  // namespace

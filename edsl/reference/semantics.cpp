@@ -110,6 +110,7 @@ double library_function(Op op, double a, double b) {
     case Op::atanh: return std::atanh(a);
     case Op::erf: return std::erf(a);
     case Op::erfc: return std::erfc(a);
+    case Op::sigmoid: return a < 0 ? std::exp(a) / (1 + std::exp(a)) : 1 / (1 + std::exp(-a));
     case Op::cbrt: return std::cbrt(a);
     case Op::pow: return std::pow(a, b);
     case Op::atan2: return std::atan2(a, b);
@@ -127,6 +128,7 @@ void compute_arithmetic(Op op, const EachLane<T>& each) {
     case Op::div: return each([](T a, T b) { return a / b; });
     case Op::mod: return each([](T a, T b) { return floor_remainder(a, b); });
     case Op::neg: return each([](T a) { return -a; });
+    case Op::stop_gradient: return each([](T a) { return a; });
     case Op::abs: return each([](T a) { return std::abs(a); });
     case Op::min: return each([](T a, T b) { return a < b || std::isnan(a) ? a : b; });
     case Op::max: return each([](T a, T b) { return a > b || std::isnan(a) ? a : b; });

@@ -8,6 +8,7 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/index/facts.hpp"
+#include "edsl/text/statements.hpp"
 
 namespace tenloom::text {
 namespace {
@@ -18,102 +19,23 @@ bool declares_dimension(const Syntax& parameter) {
   return parameter.children.size() == 2 && parameter[1].text == "dim";
 }
 
-/// Runs the statements of a definition.
-class Body {
- public:
-  Body(Evaluator& evaluator, const Syntax& definition) : evaluator_(evaluator) {
-    for (const auto& [name, tensor] : evaluator.tensors) taken_.insert(tensor.node().get());
-    for (const Syntax& statement : std::span(definition.children).subspan(3)) {
-      const std::vector<Syntax>& targets = statement[0].children;
-      const std::vector<TenExpr> results = statement.children.size() == 3 ? stage(statement) : assignment(statement);
-      for (std::size_t i = 0; i < results.size(); ++i) define(targets[i], results[i]);
-    }
-    for (const Syntax& output : definition[2].children) {
-      if (!evaluator.tensors.contains(unquote(output[0]))) {
-        std::vector<std::string> names;
-        for (const TenExpr& tensor : named) names.push_back(tensor.name());
-        evaluator.fail(output, fmt::format("no statement defines the output {}", output[0].text),
-                       suggest(unquote(output[0]), names));
-      }
-      // The copy that an output needs of a constant has the first claim on its name.
-      const TenExpr& tensor = evaluator.find_tensor(output[0]);
-      outputs.push_back(tensor->as<Array>() ? compute(unquote(output[0]), tensor.shape(), {}, tensor) : tensor);
-    }
-  }
-
+/// Runs the statements of a definition, and gives its outputs.
+std::vector<TenExpr> run_body(Evaluator& evaluator, const Syntax& definition) {
+  Statements(evaluator).run(std::span(definition.children).subspan(3));
   std::vector<TenExpr> outputs;
-  std::vector<TenExpr> named;                 ///< What the statements define.
-  std::vector<const Syntax*> new_dimensions;  ///< Where the extent of a stage first mentions one.
-
- private:
-  void define(const Syntax& name, const TenExpr& tensor) {
-    if (!evaluator_.tensors.emplace(unquote(name), tensor).second) {
-      evaluator_.fail(name, fmt::format("{} is already defined", name.text),
-                      "each tensor needs a name of its own, by which a schedule finds it");
+  for (const Syntax& output : definition[2].children) {
+    if (!evaluator.tensors.contains(unquote(output[0]))) {
+      std::vector<std::string> names;
+      for (const TenExpr& tensor : evaluator.named) names.push_back(tensor.name());
+      evaluator.fail(output, fmt::format("no statement defines the output {}", output[0].text),
+                     suggest(unquote(output[0]), names));
     }
-    taken_.insert(tensor.node().get());
-    named.push_back(tensor);
+    // The copy that an output needs of a constant has the first claim on its name.
+    const TenExpr& tensor = evaluator.find_tensor(output[0]);
+    outputs.push_back(tensor->as<Array>() ? compute(unquote(output[0]), tensor.shape(), {}, tensor) : tensor);
   }
-
-  std::vector<TenExpr> stage(const Syntax& statement) {
-    std::vector<std::string> names;
-    for (const Syntax& target : statement[0].children) names.push_back(unquote(target));
-    std::vector<DimExpr> shape;
-    std::vector<const Syntax*> axes;
-    std::vector<std::string> axis_names;
-    for (const Syntax& binding : statement[1].children) {
-      if (binding.children.size() == 3)
-        evaluator_.fail(binding[1], "the axes of a stage start at 0",
-                        "give just the extent, and add the offset where the axis is used");
-      for (const Syntax* name : evaluator_.declare_dimensions(binding[1])) {
-        if (std::ranges::count(axis_names, unquote(*name)) > 0) {
-          evaluator_.fail(*name, fmt::format("an extent cannot depend on the axis {}", name->text),
-                          "use the largest extent, and fill the rest with select");
-        }
-        new_dimensions.push_back(name);
-      }
-      shape.push_back(evaluator_.size(binding[1]));
-      axes.push_back(&binding[0]);
-      axis_names.push_back(unquote(binding[0]));
-    }
-    return evaluator_.blame(statement, [&] {
-      return compute_tuple(names, shape, axis_names, [&](const std::vector<Expr>& point) {
-        return evaluator_.scalars_with(axes, point, statement[2]);
-      });
-    });
-  }
-
-  std::vector<TenExpr> assignment(const Syntax& statement) {
-    const std::vector<Syntax>& targets = statement[0].children;
-    const Value value = evaluator_.value(statement[1]);
-    const auto* tuple = std::get_if<std::vector<Value>>(&value);
-    const std::span<const Value> parts = tuple ? std::span(*tuple) : std::span(&value, 1);
-    if (parts.size() != targets.size()) {
-      evaluator_.fail(statement, fmt::format("the left has {} {}, but the right gives {}", targets.size(),
-                                             targets.size() == 1 ? "name" : "names", parts.size()));
-    }
-    std::vector<TenExpr> results;
-    for (const Value& part : parts) {
-      const Syntax& target = targets[results.size()];
-      results.push_back(evaluator_.blame(target, [&] { return with_name(part, unquote(target), parts.size() == 1); }));
-    }
-    return results;
-  }
-
-  /// A tensor that nothing else may refer to takes the name itself. Any other gets a copy, which costs nothing once
-  /// it is scheduled automatically.
-  TenExpr with_name(const Value& value, const std::string& name, bool is_alone) const {
-    if (const auto* scalar = std::get_if<Expr>(&value)) return make_compute(name, {}, {*scalar});
-    if (!std::holds_alternative<TenExpr>(value)) throw Error(fmt::format("{} would be a tuple inside a tuple", name));
-    const auto& tensor = std::get<TenExpr>(value);
-    const bool is_fresh =
-        is_alone && tensor->types.size() == 1 && !tensor->as<Placeholder>() && !taken_.contains(tensor.node().get());
-    return is_fresh ? renamed(tensor, name) : compute(name, tensor.shape(), {}, tensor);
-  }
-
-  Evaluator& evaluator_;
-  std::unordered_set<const TensorNode*> taken_;
-};
+  return outputs;
+}
 
 TenExpr declare_input(Evaluator& evaluator, const Syntax& parameter) {
   const bool is_strided = parameter[1].kind == Kind::symbol;
@@ -127,20 +49,20 @@ TenExpr declare_input(Evaluator& evaluator, const Syntax& parameter) {
   for (const Syntax& extent : extents.children) shape.push_back(evaluator.size(extent));
   TenExpr input =
       evaluator.blame(parameter, [&] { return placeholder(unquote(parameter[0]), element, shape, {is_strided}); });
-  if (!evaluator.tensors.emplace(input.name(), input).second)
+  if (!evaluator.add_tensor(input.name(), input))
     evaluator.fail(parameter, fmt::format("there are two parameters named {}", parameter[0].text));
   return input;
 }
 
 /// A dimension that only inner stages mention could be given by no argument, so it is most likely a slip.
-void check_new_dimensions(const Evaluator& evaluator, const Body& body) {
-  for (const Syntax* name : body.new_dimensions) {
+void check_new_dimensions(const Evaluator& evaluator, std::span<const TenExpr> outputs) {
+  for (const Syntax* name : evaluator.new_dimensions) {
     const Var dimension = Var::dimension(unquote(*name));
     const auto mentions_it = [&](const TenExpr& output) {
       return std::ranges::any_of(output.shape(),
                                  [&](const DimExpr& extent) { return mentions(extent.index(), dimension); });
     };
-    if (std::ranges::any_of(body.outputs, mentions_it)) continue;
+    if (std::ranges::any_of(outputs, mentions_it)) continue;
     std::vector<std::string> known;
     for (const auto& entry : evaluator.dimensions) known.push_back(entry.first);
     std::ranges::sort(known);
@@ -188,13 +110,12 @@ Function define_function(Evaluator& evaluator, const Syntax& definition) {
     }
     if (!is_dimension) graph.inputs.push_back(declare_input(evaluator, parameter));
   }
-  const Body body(evaluator, definition);
-  check_new_dimensions(evaluator, body);
-  graph.outputs = body.outputs;
+  graph.outputs = run_body(evaluator, definition);
+  check_new_dimensions(evaluator, graph.outputs);
   graph.conditions = evaluator.conditions;
-  for (const Syntax* name : body.new_dimensions) graph.dimensions.push_back(Var::dimension(unquote(*name)));
-  Function function = evaluator.blame(definition[0], [&] { return complete(std::move(graph), body.named); });
-  for (std::size_t i = 0; i < body.outputs.size(); ++i) {
+  for (const Syntax* name : evaluator.new_dimensions) graph.dimensions.push_back(Var::dimension(unquote(*name)));
+  Function function = evaluator.blame(definition[0], [&] { return complete(std::move(graph), evaluator.named); });
+  for (std::size_t i = 0; i < function.outputs().size(); ++i) {
     const Syntax& output = definition[2][i];
     if (output.children.size() == 1) continue;
     function = evaluator.blame(
@@ -204,13 +125,14 @@ Function define_function(Evaluator& evaluator, const Syntax& definition) {
 }
 
 std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& definition, const Function& function,
-                                       Evaluator& caller, const Syntax& call) {
+                                       Evaluator& caller, const Syntax& call, std::span<const TenExpr> given,
+                                       std::span<const Syntax> written) {
   const std::vector<TenExpr>& parameters = function.inputs();
   const std::vector<Var>& dimensions = function.graph().dimensions;
   std::unordered_map<Var, Index> known;
-  std::vector<TenExpr> arguments;
-  std::vector<const Syntax*> places;
-  for (const Syntax& argument : call[1].children) {
+  std::vector<TenExpr> arguments(given.begin(), given.end());
+  std::vector<const Syntax*> places(given.size(), &call);
+  for (const Syntax& argument : written) {
     if (argument.kind == Kind::option) {
       const auto dimension = std::ranges::find(dimensions, unquote(argument[0]), &Var::name);
       if (dimension == dimensions.end())
@@ -260,9 +182,9 @@ std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& defin
                       name_of(parameters[i].dtype()), to_string(ShapeExpr(shape)), describe(arguments[i])),
           "types must be the same, and shapes the same for all values of the dimensions");
     }
-    evaluator.tensors.emplace(parameters[i].name(), arguments[i]);
+    evaluator.add_tensor(parameters[i].name(), arguments[i]);
   }
-  std::vector<TenExpr> outputs = Body(evaluator, definition).outputs;
+  std::vector<TenExpr> outputs = run_body(evaluator, definition);
   std::ranges::copy(evaluator.conditions, std::back_inserter(caller.conditions));
   return outputs;
 }

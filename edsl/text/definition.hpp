@@ -13,6 +13,7 @@ Function define_function(Evaluator& evaluator, const Syntax& definition);
 
 /// The outputs of a `def` whose body is run again, by the new `evaluator`, on the arguments of a `call` in `caller`.
 std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& definition, const Function& function,
-                                       Evaluator& caller, const Syntax& call);
+                                       Evaluator& caller, const Syntax& call, std::span<const TenExpr> given,
+                                       std::span<const Syntax> written);
 
 }  // namespace tenloom::text

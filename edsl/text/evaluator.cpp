@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "edsl/literal.hpp"
+#include "edsl/text/control.hpp"
 #include "edsl/text/operators.hpp"
 
 namespace tenloom::text {
@@ -167,7 +168,8 @@ std::vector<Expr> Evaluator::scalars_with(std::span<const Syntax* const> names, 
 }
 
 std::vector<Expr> Evaluator::apply_map(const Syntax& map, std::span<const Expr> values) {
-  if (map.kind != Kind::map) fail(map, "expected a map", "a map is written [a, b] -> [a + b]");
+  if (map.kind != Kind::map || map.children.size() > 2)
+    fail(map, "expected a map", "a map is written [a, b] -> [a + b]");
   if (map[0].children.size() != values.size()) {
     fail(map, fmt::format("this map needs {} names, but has {}", values.size(), map[0].children.size()));
   }
@@ -177,6 +179,11 @@ std::vector<Expr> Evaluator::apply_map(const Syntax& map, std::span<const Expr> 
 }
 
 // ---- Names ----
+
+bool Evaluator::add_tensor(const std::string& name, const TenExpr& tensor) {
+  nodes_with_names_.insert(tensor.node());
+  return tensors.emplace(name, tensor).second;
+}
 
 const Value* Evaluator::find_local(const std::string& name) const {
   const auto found = locals_.find(name);
@@ -309,13 +316,17 @@ Value Evaluator::call(const Syntax& syntax) {
   // A plain word in backquotes is always the built-in, and so is whatever takes an axis.
   const bool is_reduction = !arguments.empty() && arguments[0].kind == Kind::binding;
   const bool is_built_in = is_reduction || (syntax[0].text[0] == '`' && quote_name(callee) == callee);
-  if (!is_built_in && surroundings_.has_function(callee, position_)) {
+  if (!is_built_in && can_call(callee)) {
     if (wants_scalars_) refuse_tensor();
-    const std::vector<TenExpr> outputs = surroundings_.call_function(*this, syntax);
+    const std::vector<TenExpr> outputs = surroundings_.call_function(*this, syntax[0], {}, arguments);
     return outputs.size() == 1 ? Value(outputs[0]) : std::vector<Value>(outputs.begin(), outputs.end());
   }
   if (callee == "let") return let(syntax);
   if (is_reduction) return reduction(syntax);
+  if (is_structural(callee)) {
+    if (wants_scalars_) refuse_tensor();
+    return call_structural(*this, syntax);
+  }
 
   Value result = call_operator(*this, syntax);
   if (wants_scalars_ && std::holds_alternative<TenExpr>(result)) refuse_tensor();

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -27,8 +28,9 @@ class Surroundings {
   virtual std::vector<std::string> functions() const = 0;
   /// Whether one of the first `before` of those has this name.
   virtual bool has_function(const std::string& name, std::size_t before) const = 0;
-  /// The outputs of a call of one of those.
-  virtual std::vector<TenExpr> call_function(Evaluator& caller, const Syntax& call) = 0;
+  /// The outputs of the one named `callee`, for the tensors `given` and then the arguments `written`.
+  virtual std::vector<TenExpr> call_function(Evaluator& caller, const Syntax& callee, std::span<const TenExpr> given,
+                                             std::span<const Syntax> written) = 0;
   /// The array in a file, whose path is relative to the text.
   virtual Array load_array(const std::string& path) = 0;
 };
@@ -44,6 +46,15 @@ class Evaluator {
   std::unordered_map<std::string, TenExpr> tensors;
   std::unordered_map<std::string, Expr> dimensions;
   std::vector<SizeCondition> conditions;  ///< That the dimensions of the functions called are not negative.
+
+  std::vector<TenExpr> named;                 ///< What the statements have defined.
+  std::vector<const Syntax*> new_dimensions;  ///< Where the extent of a stage first mentions one.
+
+  /// Gives a tensor a name, unless that is taken.
+  bool add_tensor(const std::string& name, const TenExpr& tensor);
+  /// Whether any tensor of its node has been given a name.
+  bool has_name(const TenExpr& tensor) const { return nodes_with_names_.contains(tensor.node()); }
+  bool can_call(const std::string& function) const { return surroundings_.has_function(function, position_); }
 
   /// Anything; except that where axes are in scope, it is no tensor.
   Value value(const Syntax& syntax);
@@ -93,6 +104,7 @@ class Evaluator {
   Surroundings& surroundings_;
   std::size_t position_;
   std::unordered_map<std::string, std::vector<Value>> locals_;  ///< Axes and lets, the innermost of each name last.
+  std::unordered_set<std::shared_ptr<const TensorNode>> nodes_with_names_;
   bool wants_scalars_ = false;
 };
 

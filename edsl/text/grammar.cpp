@@ -149,6 +149,7 @@ const x3::rule<struct ExpressionTag> expression;
 const x3::rule<struct ArgumentsTag> arguments;
 const x3::rule<struct ListTag> list;
 const x3::rule<struct BindingTag> binding;
+const x3::rule<struct StatementTag> statement;
 
 /// Items up to `close`, with commas between them and perhaps after the last.
 template <class Item>
@@ -156,10 +157,18 @@ auto items(const Item& item, char close, const char* wanted) {
   return nested(*(!x3::lit(close) >> item >> expect(',' | &x3::lit(close), wanted))) >> close;
 }
 
+template <class Line>
+auto block(const Line& line, const char* wanted) {
+  return expect('{', "`{`") >> *((!((keyword("def") | keyword("schedule")) >> plain_name) >> line) | ';') >>
+         expect('}', wanted);
+}
+
 const auto value = expect(expression, "a value");
-const auto operand = number | string | node(Kind::applied, name >> -(arguments | list), false) |
-                     node(Kind::map, list >> -("->" >> nested(value)), false) |
-                     ('(' >> nested(value) >> expect(')', "an operator or `)`"));
+const auto operand =
+    number | string | node(Kind::applied, name >> -(arguments | list), false) |
+    node(Kind::map, list >> -("->" >> nested(value >> -(&x3::lit('{') >> block(statement, "a statement or `}`")))),
+         false) |
+    ('(' >> nested(value) >> expect(')', "an operator or `)`"));
 const auto term = node(Kind::prefixed, *prefix >> operand, false);
 const auto expression_def =
     node(Kind::chain,
@@ -179,17 +188,10 @@ const auto list_def = node(Kind::list, '[' >> items(value, ']', "`,` or `]`"));
 
 // ---- Definitions and schedules ----
 
-const x3::rule<struct StatementTag> statement;
 const x3::rule<struct DefinitionTag> definition;
 const x3::rule<struct ScheduleTag> schedule;
 
 const auto names = node(Kind::group, name >> *(',' >> expect(name, "a name")));
-
-template <class Line>
-auto block(const Line& line, const char* wanted) {
-  return expect('{', "`{`") >> *((!((keyword("def") | keyword("schedule")) >> plain_name) >> line) | ';') >>
-         expect('}', wanted);
-}
 
 const auto statement_def =
     node(Kind::statement, names >> -node(Kind::group, '[' >> items(binding, ']', "`,` or `]`")) >>

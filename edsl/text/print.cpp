@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "edsl/control.hpp"
+#include "edsl/graph.hpp"
+#include "edsl/text/control.hpp"
 #include "edsl/text/print_expression.hpp"
 #include "edsl/text/syntax.hpp"
 
@@ -11,7 +14,7 @@ namespace tenloom::text {
 namespace {
 
 bool is_built_in(const std::string& name) {
-  return op_named(name) || dtype_named(name) || name == "let" || name == "constant";
+  return op_named(name) || dtype_named(name) || name == "let" || name == "constant" || is_structural(name);
 }
 
 std::string print_header(const Graph& graph) {
@@ -57,23 +60,89 @@ std::string print_values(const Array& array, const Vocabulary& vocabulary) {
   return fmt::format("{}, [{}], [{}]", name_of(array.dtype()), fmt::join(array.shape(), ", "), fmt::join(values, ", "));
 }
 
-std::string print_statement(const TenExpr& tensor, const Vocabulary& vocabulary, const ConstantFile& file_of) {
-  const Graph& graph = vocabulary.graph;
-  std::vector<std::string> targets;
-  for (const std::string& name : graph.names.at(tensor.node().get())) targets.push_back(quote_name(name));
-  if (const auto* array = tensor->as<Array>()) {
-    const std::optional<std::string> file = file_of(graph.name_of(tensor), *array);
-    return fmt::format("  {} = {}{})\n", targets[0], vocabulary.call("constant"),
-                       file ? quote_string(*file) : print_values(*array, vocabulary));
+class StatementPrinter {
+ public:
+  StatementPrinter(const Vocabulary& vocabulary, const ConstantFile& file_of)
+      : graph_(vocabulary.graph), vocabulary_(vocabulary), file_of_(file_of) {
+    for (const TenExpr& tensor : graph_.tensors) {
+      if (tensor->is_computed() || tensor->as<Array>()) members_[tensor->region()].push_back(tensor);
+      if (tensor->as<Control>() && uses_.empty()) uses_ = count_uses(graph_);
+    }
   }
-  const Compute& compute = *tensor->as<Compute>();
-  AxisNames names(vocabulary, named_axes(compute));
-  std::vector<std::string> axes;
-  for (const Axis& axis : compute.axes)
-    axes.push_back(fmt::format("{}: {}", quote_name(names(axis)), names.spell(axis->range.end)));
-  return fmt::format("  {}[{}] = {}\n", fmt::join(targets, ", "), fmt::join(axes, ", "),
-                     print_expressions(compute.bodies, vocabulary, names));
-}
+
+  /// The statements of a region, or of none.
+  std::string print(RegionId region, const std::string& indent) {
+    std::string text;
+    for (const TenExpr& tensor : members_[region]) text += indent + statement(tensor, indent) + "\n";
+    return text;
+  }
+
+ private:
+  std::string names(std::span<const TenExpr> tensors) const {
+    std::vector<std::string> quoted;
+    for (const TenExpr& tensor : tensors) quoted.push_back(quote_name(graph_.name_of(tensor)));
+    return fmt::to_string(fmt::join(quoted, ", "));
+  }
+
+  std::string flag(std::string_view name, bool is_set) const {
+    return is_set ? fmt::format(", {}={}", name, vocabulary_.literal(Scalar::of(boolean, true))) : "";
+  }
+
+  std::string statement(const TenExpr& tensor, const std::string& indent) {
+    if (tensor->as<Control>()) return control(tensor, indent);
+    const std::string targets = names(components_of(tensor));
+    if (const auto* array = tensor->as<Array>()) {
+      const std::optional<std::string> file = file_of_(graph_.name_of(tensor), *array);
+      return fmt::format("{} = {}{})", targets, vocabulary_.call("constant"),
+                         file ? quote_string(*file) : print_values(*array, vocabulary_));
+    }
+    if (const auto* scatter = tensor->as<Scatter>()) {
+      return fmt::format("{} = {}{}, [{}], {}{}{})", targets, vocabulary_.call("scatter"), names({&scatter->base, 1}),
+                         names(scatter->indices), names({&scatter->values, 1}),
+                         scatter->combine ? fmt::format(", combine={}", info(*scatter->combine).name) : "",
+                         flag("drop", scatter->drops));
+    }
+    const Compute& compute = *tensor->as<Compute>();
+    AxisNames axis_names(vocabulary_, named_axes(compute));
+    std::vector<std::string> axes;
+    for (const Axis& axis : compute.axes)
+      axes.push_back(fmt::format("{}: {}", quote_name(axis_names(axis)), axis_names.spell(axis->range.end)));
+    return fmt::format("{}[{}] = {}", targets, fmt::join(axes, ", "),
+                       print_expressions(compute.bodies, vocabulary_, axis_names));
+  }
+
+  std::string control(const TenExpr& tensor, const std::string& indent) {
+    const Control& control = *tensor->as<Control>();
+    std::vector<std::string> bodies;
+    for (const Region& region : control.regions) {
+      bodies.push_back(fmt::format("[{}] -> [{}] {{\n{}{}}}", names(region.parameters), names(region.results),
+                                   print(region.id, indent + "  "), indent));
+    }
+    const Tensors all = components_of(tensor);
+    const auto old_carries = std::span(all).last(count_old_carries(*tensor.node()));
+    const bool has_history =
+        std::ranges::any_of(old_carries, [&](const TenExpr& part) { return uses_.contains(part); });
+    const std::span operands(control.operands);
+    std::string arguments = control.kind == Control::Kind::choice
+                                ? fmt::format("{}, [{}], [{}]", names(operands.first(1)), fmt::join(bodies, ", "),
+                                              names(operands.subspan(1)))
+                                : fmt::format("{}, carry=[{}]", bodies[0], names(operands.first(control.carries)));
+    if (control.kind == Control::Kind::scan) {
+      arguments += operands.size() > control.carries
+                       ? fmt::format(", over=[{}]", names(operands.subspan(control.carries)))
+                       : ", length=" + AxisNames(vocabulary_, {}).spell(control.length);
+      arguments += flag("reverse", control.reverse) + flag("history", has_history);
+    }
+    return fmt::format("{} = {}{})", names(std::span(all).first(all.size() - (has_history ? 0 : old_carries.size()))),
+                       vocabulary_.call(name_of(control.kind)), arguments);
+  }
+
+  const Graph& graph_;
+  const Vocabulary& vocabulary_;
+  const ConstantFile& file_of_;
+  std::unordered_map<RegionId, Tensors> members_;
+  std::unordered_map<TenExpr, int> uses_;
+};
 
 std::string print_argument(const Step::Argument& argument, const Vocabulary& vocabulary) {
   if (const auto* name = std::get_if<Name>(&argument.value)) return quote_name(name->text);
@@ -107,9 +176,7 @@ std::string print(std::span<const Entry> entries, const ConstantFile& file_of) {
     const Vocabulary vocabulary(graph, hiding);
     if (is_built_in(graph.name)) hiding.insert(graph.name);
     text += (text.empty() ? "" : "\n") + print_header(graph);
-    for (const TenExpr& tensor : std::span(graph.tensors).subspan(graph.inputs.size()))
-      text += print_statement(tensor, vocabulary, file_of);
-    text += "}\n";
+    text += StatementPrinter(vocabulary, file_of).print(0, "  ") + "}\n";
     if (!steps) continue;
     text += fmt::format("\nschedule {} {{\n", quote_name(graph.name));
     for (const Step& step : *steps) text += print_step(step, vocabulary);

@@ -7,6 +7,7 @@
 
 #include <tenloom/runtime/npy.hpp>
 
+#include "edsl/text/control.hpp"
 #include "edsl/text/definition.hpp"
 
 namespace tenloom::text {
@@ -47,10 +48,12 @@ class Reader final : public Surroundings {
     return find(name) && find(name)->position < before;
   }
 
-  std::vector<TenExpr> call_function(Evaluator& caller, const Syntax& call) override {
-    const Defined& callee = *find(unquote(call[0]));
+  std::vector<TenExpr> call_function(Evaluator& caller, const Syntax& name, std::span<const TenExpr> given,
+                                     std::span<const Syntax> written) override {
+    const Defined& callee = *find(unquote(name));
     Evaluator evaluator(source_, *this, callee.position);
-    return inline_definition(evaluator, *callee.syntax, document_.entries[callee.position].function, caller, call);
+    return inline_definition(evaluator, *callee.syntax, document_.entries[callee.position].function, caller, name,
+                             given, written);
   }
 
   Array load_array(const std::string& path) override {
@@ -80,11 +83,19 @@ class Reader final : public Surroundings {
   static void add_calls(const Syntax& syntax, const std::unordered_map<std::string, Expansion>& callees,
                         Expansion& total) {
     for (const Syntax& child : syntax.children) add_calls(child, callees, total);
-    const auto callee = syntax.kind == Kind::applied && syntax[1].kind == Kind::group ? callees.find(unquote(syntax[0]))
-                                                                                      : callees.end();
-    if (callee == callees.end()) return;
-    total = {total.bytes + callee->second.bytes, total.statements + callee->second.statements,
-             std::max(total.calls_deep, callee->second.calls_deep + 1)};
+    if (syntax.kind != Kind::applied || syntax[1].kind != Kind::group) return;
+    const auto add = [&](const Syntax& name) {
+      const auto callee = name.kind == Kind::name ? callees.find(unquote(name)) : callees.end();
+      if (callee == callees.end()) return;
+      total = {total.bytes + callee->second.bytes, total.statements + callee->second.statements,
+               std::max(total.calls_deep, callee->second.calls_deep + 1)};
+    };
+    add(syntax[0]);
+    if (!takes_bodies(unquote(syntax[0]))) return;
+    for (const Syntax& argument : syntax[1].children) {
+      const Syntax& value = argument.kind == Kind::option ? argument[1] : argument;
+      std::ranges::for_each(value.kind == Kind::list ? std::span(value.children) : std::span(&value, 1), add);
+    }
   }
 
   void check_expansion(const Syntax& file) const {

@@ -31,7 +31,7 @@ struct Syntax {
     prefixed,    ///< symbol..., operand
     applied,     ///< name, then a group for a call's arguments or a list for a read's indices
     list,        ///< expression...
-    map,         ///< list of names, expression
+    map,         ///< list of names, expression, statement...
     binding,     ///< name, begin?, end
     option,      ///< name, expression
   };

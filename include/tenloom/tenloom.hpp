@@ -5,10 +5,13 @@
 #include <tenloom/codegen/emit.hpp>
 #include <tenloom/codegen/jit.hpp>
 #include <tenloom/edsl/arithmetic.hpp>
+#include <tenloom/edsl/control.hpp>
+#include <tenloom/edsl/differentiate.hpp>
 #include <tenloom/edsl/evaluate.hpp>
 #include <tenloom/edsl/expr.hpp>
 #include <tenloom/edsl/function.hpp>
 #include <tenloom/edsl/operators.hpp>
+#include <tenloom/edsl/scatter.hpp>
 #include <tenloom/edsl/shape.hpp>
 #include <tenloom/edsl/tensor.hpp>
 #include <tenloom/runtime/array.hpp>

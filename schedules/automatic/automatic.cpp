@@ -19,9 +19,7 @@ std::unordered_map<const TensorNode*, int> count_reads(const Graph& graph) {
   std::unordered_map<const TensorNode*, int> counts;
   for (const TenExpr& output : graph.outputs) counts[output.node().get()] += 2;
   for (const TenExpr& tensor : graph.tensors) {
-    const auto* compute = tensor->as<Compute>();
-    for (const Expr& read : compute ? reads_in(compute->bodies) : std::vector<Expr>())
-      ++counts[read->as<node::Read>()->tensor.node().get()];
+    for (const TenExpr& producer : producers_of(*tensor.node())) ++counts[producer.node().get()];
   }
   return counts;
 }
@@ -44,9 +42,12 @@ class Scheduler {
         pinned.insert(read->as<node::Read>()->tensor.node().get());
     }
     rewrite(inline_producers(function_, std::move(pinned), recipe_.target),
-            [](const TenExpr&, const TenExpr& stage) { return lift_reductions(stage); });
+            [](const TenExpr&, const TenExpr& stage) { return stage->as<Compute>() ? lift_reductions(stage) : stage; });
     const auto reads = count_reads(function_.graph());
     rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
+      if (const auto* scatter = stage->as<Scatter>()) inline_into(*scatter);
+      if (!stage->as<Compute>()) return stage;
+      if (std::optional<TenExpr> running = plan_prefix(stage, recipe_)) return *running;
       if (std::optional<TenExpr> tiled = plan_contraction(stage, recipe_)) return *tiled;
       if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe_);
       recipe_.steps.emplace_back(
@@ -63,6 +64,15 @@ class Scheduler {
   const Replacements& outcome() const { return outcome_; }
 
  private:
+  void inline_into(const Scatter& scatter) {
+    std::vector<TenExpr> operands = scatter.indices;
+    operands.push_back(scatter.values);
+    for (const TenExpr& operand : operands) {
+      if (!recipe_.read_once.contains(operand.node().get()) || has_checks(*operand->as<Compute>())) continue;
+      recipe_.steps.emplace_back([operand](Schedule& schedule) { schedule[operand].compute_inline(); });
+    }
+  }
+
   void rewrite(const std::vector<Definition>& definitions, const Rewrite& change) {
     std::unordered_map<const TensorNode*, const TensorNode*> origins;
     function_ = rebuild(function_, definitions, [&](const TenExpr& original, const TenExpr& stage) {

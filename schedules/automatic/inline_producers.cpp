@@ -5,6 +5,8 @@
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/automatic/rewrites.hpp"
 #include "schedules/inline.hpp"
+#include "schedules/patterns.hpp"
+#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {
@@ -34,13 +36,25 @@ bool reads_each_once(const Use& use) {
   });
 }
 
+bool is_plain_copy(const TenExpr& tensor) {
+  const auto* compute = tensor->as<Compute>();
+  const auto* read = compute && compute->bodies.size() == 1 ? compute->bodies[0]->as<node::Read>() : nullptr;
+  const auto is_axis = [](const Expr& index, const Axis& axis) { return index->index == Index(axis->var); };
+  return read && read->tensor.shape() == tensor.shape() && strides_of(read->tensor).empty() &&
+         std::ranges::equal(compute->bodies[0]->operands, compute->axes, is_axis);
+}
+
+/// Whether the host has no reduction yet, and takes a box of the stage with its axes in order.
 bool is_epilogue(const Definition& stage, const Use& use) {
   const Definition& host = *use.host->definition;
   const auto is_same_point = [](const Expr& index, const Axis& axis) {
-    return index->index == Index(axis->var) || (index->index == 0 && axis->range.extent() == 1);
+    return index->index &&
+           (!(*index->index - axis->var).varies() || (axis->range.extent() == 1 && !index->index->varies()));
   };
-  return !use.host->has_reduction && stage.tensor.shape() == host.tensor.shape() &&
-         std::ranges::equal(use.indices, host.axes, is_same_point);
+  // A part of a running reduction would be worked out from the start for each element.
+  const auto runs = [&](const Axis& axis) { return match_prefix(*main_reduction(stage.bodies), axis).has_value(); };
+  if (stage.tensor.shape() != host.tensor.shape() && std::ranges::any_of(stage.axes, runs)) return false;
+  return !use.host->has_reduction && !use.speculative && std::ranges::equal(use.indices, host.axes, is_same_point);
 }
 
 /// A product that was a stage of its own must still be rounded before it is added, so it gets a form that does not
@@ -59,10 +73,18 @@ Expr join_unfused(const Expr& old, std::vector<Expr> operands) {
 std::vector<Definition> inline_producers(const Function& function, std::unordered_set<const TensorNode*> pinned,
                                          const Target& target) {
   std::vector<Definition> stages = definitions_of(function);
+  for (Definition& stage : stages) {
+    for (TenExpr& operand : stage.operands) {
+      while (is_plain_copy(operand) && !pinned.contains(operand.node().get()))
+        operand = producers_of(*operand.node())[0];
+    }
+  }
   // Inlining would drop or narrow a check, so both ends of a checked read stay.
   for (const TenExpr& output : function.outputs()) pinned.insert(output.node().get());
   for (const Definition& stage : stages) {
-    if (stage.bodies.size() > 1) pinned.insert(stage.tensor.node().get());
+    if (stage.bodies.size() != 1) pinned.insert(stage.tensor.node().get());
+    for (const TenExpr& operand : stage.operands) pinned.insert(operand.node().get());
+    if (!stage.tensor->as<Compute>()) continue;
     for (const auto& [read, checked] : stage.tensor->as<Compute>()->safety.speculative) {
       if (!checked.empty()) pinned.insert({stage.tensor.node().get(), read->as<node::Read>()->tensor.node().get()});
     }
@@ -74,9 +96,11 @@ std::vector<Definition> inline_producers(const Function& function, std::unordere
     if (pinned.contains(stage.tensor.node().get()) || !std::ranges::all_of(uses, has_room)) return false;
     if (only_moves_data(stage.bodies[0])) return true;
     if (uses.size() != 1) return uses.empty();
+    if (uses[0].host->definition->tensor->region() != stage.tensor->region()) return false;
     return stage.bodies[0]->has_reduction ? is_epilogue(stage, uses[0]) : reads_each_once(uses[0]);
   };
-  const std::vector<bool> inlined = inline_stages(stages, should_inline, target.has_fma ? join_unfused : with_operands);
+  const std::vector<bool> inlined =
+      inline_stages(stages, should_inline, target.has_fma ? join_unfused : Join{with_operands});
   std::vector<Definition> kept;
   for (std::size_t position = 0; position < stages.size(); ++position) {
     if (!inlined[position]) kept.push_back(std::move(stages[position]));

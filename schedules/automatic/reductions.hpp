@@ -8,4 +8,7 @@ namespace tenloom {
 /// first done in lanes; one with few results is first done in blocks, for the threads; and long `f32` sums are widened.
 TenExpr plan_reduction(const TenExpr& stage, Recipe& recipe);
 
+/// The same if the stage's reduction is over a prefix of one of its axes, as a cumulative sum's is.
+std::optional<TenExpr> plan_prefix(const TenExpr& stage, Recipe& recipe);
+
 }  // namespace tenloom

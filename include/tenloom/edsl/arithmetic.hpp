@@ -54,6 +54,8 @@ template <class A, NotSizes<A> B> auto operator%(const A& a, const B& b) { retur
 template <Operands A> auto operator-(const A& a) { return detail::call(Op::neg, a); }
 template <Operands A> auto abs(const A& a) { return detail::call(Op::abs, a); }
 
+/// The same value, which `differentiate` takes for a constant.
+template <Operands A> auto stop_gradient(const A& a) { return detail::call(Op::stop_gradient, a); }
 /// These give NaN if either side is NaN.
 template <class A, NotSizes<A> B> auto min(const A& a, const B& b) { return detail::call(Op::min, a, b); }
 template <class A, NotSizes<A> B> auto max(const A& a, const B& b) { return detail::call(Op::max, a, b); }
@@ -118,6 +120,7 @@ template <Operands A> auto acosh(const A& a) { return detail::call(Op::acosh, a)
 template <Operands A> auto atanh(const A& a) { return detail::call(Op::atanh, a); }
 template <Operands A> auto erf(const A& a) { return detail::call(Op::erf, a); }
 template <Operands A> auto erfc(const A& a) { return detail::call(Op::erfc, a); }
+template <Operands A> auto sigmoid(const A& a) { return detail::call(Op::sigmoid, a); }
 template <Operands A> auto cbrt(const A& a) { return detail::call(Op::cbrt, a); }
 template <class A, Operands<A> B> auto pow(const A& a, const B& b) { return detail::call(Op::pow, a, b); }
 template <class A, Operands<A> B> auto atan2(const A& a, const B& b) { return detail::call(Op::atan2, a, b); }

@@ -8,12 +8,12 @@ namespace tenloom {
 /// The scalar operations. docs/language.md says what each means.
 enum class Op : std::uint8_t {
   // Numbers. `div` and `mod` of integers floor; `round` takes ties to even.
-  add, sub, mul, div, mod, neg, abs, min, max,
+  add, sub, mul, div, mod, neg, abs, min, max, stop_gradient,
   // Floats, exact or correctly rounded.
   fma, sqrt, floor, ceil, trunc, round,
-  // Floats, from the C library.
+  // Floats, within 4 ulp.
   exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh,
-  erf, erfc, cbrt, pow, atan2, fmod,
+  erf, erfc, sigmoid, cbrt, pow, atan2, fmod,
   // Integers and bool; shifts take integers only.
   bit_and, bit_or, bit_xor, bit_not, shift_left, shift_right,
   // Comparisons.

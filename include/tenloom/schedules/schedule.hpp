@@ -46,6 +46,10 @@ class Stage {
   /// the convolution packer for a stage that copies windows of an image.
   Stage tensorize(const Axis& axis);
 
+  /// For a reduction whose terms are those up to `axis`, or from it on, as in `sum(select(k <= i, x(k), 0), {k})`:
+  /// drops the loop of `axis`, and has each step of the reduction's loop store the result so far.
+  Stage accumulate(const Axis& axis);
+
   /// Computes, in each iteration of a loop of `consumer`, just the part that the iteration needs.
   Stage compute_at(const TenExpr& consumer, const Axis& axis);
   /// Keeps what `compute_at` computes from one iteration of its loop to the next, in a rolling buffer that lives in

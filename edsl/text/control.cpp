@@ -1,0 +1,136 @@
+#include "edsl/text/control.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tenloom/edsl/differentiate.hpp>
+#include <tenloom/edsl/scatter.hpp>
+
+#include "edsl/control.hpp"
+#include "edsl/text/call.hpp"
+#include "edsl/text/statements.hpp"
+
+namespace tenloom::text {
+namespace {
+
+std::span<const Syntax> items_or_none(const Call& call, std::string_view parameter) {
+  return call.has(parameter) ? call.items(parameter) : std::span<const Syntax>();
+}
+
+Tensors tensors_of(const Call& call, std::string_view parameter) {
+  Tensors tensors;
+  for (const Syntax& item : items_or_none(call, parameter)) tensors.push_back(call->tensor(item));
+  return tensors;
+}
+
+bool is_set(const Call& call, std::string_view parameter) {
+  if (!call.has(parameter)) return false;
+  const Expr value = call->scalar(call[parameter]);
+  if (!value->as<node::Constant>() || value.dtype() != boolean) call->fail(call[parameter], "expected true or false");
+  return value->as<node::Constant>()->value.as<bool>();
+}
+
+Value value_of(const Tensors& tensors) {
+  return tensors.size() == 1 ? Value(tensors[0]) : std::vector<Value>(tensors.begin(), tensors.end());
+}
+
+/// Adds the region for `body`: a map with statements, or the name of a definition, which also gets the tensors `with`.
+void add_body(Evaluator& evaluator, Control& control, const Syntax& body, std::span<const Syntax> with) {
+  if (body.kind == Syntax::Kind::name && evaluator.can_call(unquote(body))) {
+    Region& region = add_region(control);
+    region.results = evaluator.surroundings().call_function(evaluator, body, region.parameters, with);
+    return;
+  }
+  if (body.kind != Syntax::Kind::map) {
+    evaluator.fail(body, "expected a body",
+                   "name an earlier def, or write one here: [h, x] -> [next] { next = h + x }");
+  }
+  if (!with.empty()) evaluator.fail(with[0], "a body that is written in place sees every tensor, and needs no `with`");
+  const std::vector<Syntax>& parameters = body[0].children;
+  if (const std::size_t wanted = passed_operands(control).size(); parameters.size() != wanted)
+    evaluator.fail(body, fmt::format("this body needs {} names, but has {}", wanted, parameters.size()));
+  std::vector<std::string> names;
+  for (const Syntax& name : parameters) {
+    if (name.kind != Syntax::Kind::name) evaluator.fail(name, "expected a name");
+    names.push_back(unquote(name));
+  }
+
+  Region& region = add_region(control, names);
+  Statements statements(evaluator);
+  for (std::size_t i = 0; i < names.size(); ++i) statements.define(parameters[i], region.parameters[i]);
+  statements.run(std::span(body.children).subspan(2));
+  const bool is_list = body[1].kind == Syntax::Kind::list;
+  for (const Syntax& result : is_list ? std::span(body[1].children) : std::span(&body[1], 1))
+    region.results.push_back(evaluator.tensor(result));
+  statements.forget();
+}
+
+Value run_scan(const Call& call) {
+  ScanOptions options{.reverse = is_set(call, "reverse")};
+  if (call.has("length")) options.length = call->size(call["length"]);
+  Control control = start_scan(tensors_of(call, "carry"), tensors_of(call, "over"), options);
+  add_body(*call.operator->(), control, call["body"], items_or_none(call, "with"));
+  const auto hidden = is_set(call, "history") ? 0 : static_cast<std::ptrdiff_t>(control.carries);
+  const Tensors all = finish(std::move(control));
+  return value_of({all.begin(), all.end() - hidden});
+}
+
+Value run_while_loop(const Call& call) {
+  Control control = start_while_loop(tensors_of(call, "carry"));
+  add_body(*call.operator->(), control, call["body"], items_or_none(call, "with"));
+  return value_of(finish(std::move(control)));
+}
+
+Value run_choose(const Call& call) {
+  Control control = start_choice(call.tensor("selector"), tensors_of(call, "operands"));
+  for (const Syntax& branch : call.items("branches")) add_body(*call.operator->(), control, branch, {});
+  return value_of(finish(std::move(control)));
+}
+
+Value run_scatter(const Call& call) {
+  ScatterOptions options{.drop = is_set(call, "drop")};
+  if (call.has("combine")) {
+    options.combine = op_named(call["combine"].text);
+    if (!options.combine) call->fail(call["combine"], "expected add, multiply, min or max");
+  }
+  return scatter(call.tensor("base"), tensors_of(call, "indices"), call.tensor("values"), options);
+}
+
+Value run_differentiate(const Call& call) {
+  DifferentiateOptions options;
+  if (call.has("head")) options.head = call.tensor("head");
+  Tensors xs;
+  for (const Syntax& item : call.items("x")) xs.push_back(call->tensor(item));
+  return value_of(differentiate(call.tensor("y"), xs, options));
+}
+
+struct BuiltIn {
+  std::string_view name;
+  std::string_view parameters;
+  Value (*run)(const Call&);
+};
+
+constexpr BuiltIn built_ins[] = {
+    {"choose", "selector branches operands", run_choose},
+    {"differentiate", "y x head", run_differentiate},
+    {"scan", "body carry over with reverse length history", run_scan},
+    {"scatter", "base indices values combine drop", run_scatter},
+    {"scatter_add", "base indices values",
+     [](const Call& call) -> Value {
+       return scatter_add(call.tensor("base"), call.tensor("indices"), call.tensor("values"));
+     }},
+    {"while_loop", "body carry with", run_while_loop},
+};
+
+}  // namespace
+
+bool takes_bodies(std::string_view name) { return name == "scan" || name == "while_loop" || name == "choose"; }
+
+bool is_structural(std::string_view name) { return std::ranges::count(built_ins, name, &BuiltIn::name) > 0; }
+
+Value call_structural(Evaluator& evaluator, const Syntax& call) {
+  const BuiltIn& row = *std::ranges::find(built_ins, unquote(call[0]), &BuiltIn::name);
+  return evaluator.blame(call, [&] { return row.run(Call(evaluator, call[0], call[1].children, row.parameters)); });
+}
+
+}  // namespace tenloom::text
