@@ -23,6 +23,18 @@ std::span<const TenExpr> passed_operands(const Control& control);
 /// Adds a region with new parameters. Those past the end of `names` are named after their operands.
 Region& add_region(Control& control, std::span<const std::string> names = {});
 
+/// Drops the sequences of a scan whose items its body does not use.
+void drop_unused_sequences(Control& control);
+
+/// Whether a tensor that the results of `region` depend on is computed in it, or is one of its parameters.
+inline bool is_inside(const TenExpr& tensor, const Region& region) { return tensor->region() >= region.id; }
+
+/// The tensors from outside `region` that its stages use or that it gives, each once.
+Tensors captured_by(const Region& region);
+
+/// The results of `region`, computed by new stages from `arguments` in place of its parameters.
+Tensors instantiate(const Region& region, std::span<const TenExpr> arguments);
+
 /// All the tensors of the node. Throws unless the results of its regions fit.
 Tensors finish(Control control);
 

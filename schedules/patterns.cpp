@@ -130,12 +130,6 @@ std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr
   return PatchCopy{read, *width, *rows, *columns};
 }
 
-Facts facts_inside(std::span<const Axis> axes) {
-  Facts facts;
-  for (const Axis& axis : axes) facts.assume(axis->var, axis->range);
-  return facts;
-}
-
 std::optional<Index> stride_along(const Expr& read, const Axis& axis, const Facts& facts) {
   std::vector<Index> indices;
   for (const Expr& index : read->operands) {

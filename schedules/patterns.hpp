@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "edsl/axes.hpp"
 #include "edsl/conditions.hpp"
 #include "edsl/index/facts.hpp"
 #include "edsl/nodes.hpp"
@@ -47,9 +48,6 @@ struct PatchCopy {
   Window columns;
 };
 std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr& body, const Axis& position);
-
-/// The facts that hold at every point of `axes`.
-Facts facts_inside(std::span<const Axis> axes);
 
 /// How far apart in row-major memory `read` lands for neighbouring values of `axis`, if that is fixed.
 std::optional<Index> stride_along(const Expr& read, const Axis& axis, const Facts& facts);

@@ -3,9 +3,9 @@
 
 #include "codegen/lowering/produce.hpp"
 #include "codegen/lowering/values.hpp"
+#include "edsl/axes.hpp"
 #include "edsl/conditions.hpp"
 #include "edsl/read_safety.hpp"
-#include "schedules/automatic/recipe.hpp"
 
 namespace tenloom::loops {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <tenloom/schedules/schedule.hpp>
 
-#include "edsl/nodes.hpp"
+#include "edsl/axes.hpp"
 #include "runtime/target.hpp"
 
 namespace tenloom {
@@ -27,17 +27,6 @@ struct Recipe {
 
 /// The most `f32` terms that may be added one after another, for the error to stay well under 1e-5.
 inline constexpr std::int64_t longest_chain = 512;
-
-/// The value of a size for estimates. One that is known only at the call counts as `unknown`.
-double estimate(const Index& size, double unknown = 256);
-double estimate_points(std::span<const Axis> axes, double unknown = 256);
-
-/// The row-major offset of the present point of `axes`, and the values of `axes` at an offset.
-Expr flat_offset(std::span<const Axis> axes);
-std::vector<Expr> unravel(const Expr& offset, std::span<const Axis> axes);
-
-/// A spatial axis with the name and the extent of `axis`, and what `axis` is in terms of it.
-std::pair<Axis, Expr> spatial_twin(const Axis& axis);
 
 /// Whether any read of `compute` is checked as it runs.
 bool has_checks(const Compute& compute);

@@ -12,8 +12,8 @@ namespace {
 
 class ProgramMaker {
  public:
-  explicit ProgramMaker(Dice& dice)
-      : dice_(dice), type_(dice.pick<DType>({f32, f32, f32, f32, f64, i32, i32, i16, i8})) {
+  ProgramMaker(Dice& dice, std::optional<DType> type)
+      : dice_(dice), type_(type.value_or(dice.pick<DType>({f32, f32, f32, f32, f64, i32, i32, i16, i8}))) {
     for (const char* name : {"n", "m", "l"}) {
       extents_.push_back(dice.one_in(3) ? dim(name)
                                         : DimExpr(dice.one_in(4) ? dice.between(0, 3) : dice.between(4, 35)));
@@ -50,7 +50,11 @@ class ProgramMaker {
   }
 
   void add_stage(const std::string& name) {
-    const int kind = dice_.between(0, 9);
+    const int kind = dice_.between(0, 13);
+    if (kind == 10 && depth_ < 2) return add_scan(name);
+    if (kind == 11 && depth_ < 2) return dice_.one_in(3) ? add_while_loop(name) : add_choice(name);
+    if (kind == 12 && tensors_.back().rank() > 0) return add_scatter(name);
+    if (kind == 13 && tensors_.back().rank() > 0) return add_prefix(name);
     if (kind < 2) return tensors_.push_back(contraction(name));
     if (kind < 5 && tensors_.back().rank() > 0) return add_stencils(name);
     const std::vector<std::string> names = kind == 5 ? std::vector{name, name + "b"} : std::vector{name};
@@ -63,6 +67,93 @@ class ProgramMaker {
       return values;
     };
     std::ranges::copy(compute_tuple(names, shape(), {}, elements), std::back_inserter(tensors_));
+  }
+
+  TenExpr anything(const std::string& name, const ShapeExpr& extents) {
+    const std::vector<Axis> axes = make_axes(extents);
+    return make_compute(name, axes, {clamp(value(axes, dice_.between(0, 2)), -9, 9)});
+  }
+
+  /// The results of a region: one like each of `wanted`, and then `extra` more of any shape.
+  Tensors body(const std::string& name, const Tensors& parameters, const Tensors& wanted, int extra) {
+    const Tensors outer = tensors_;
+    ++depth_;
+    tensors_.insert(tensors_.end(), parameters.begin(), parameters.end());
+    for (int count = dice_.between(0, 2); count > 0; --count) add_stage(fmt::format("{}s{}", name, count));
+    Tensors results;
+    for (const TenExpr& like : wanted) {
+      const TenExpr ready = dice_.pick(tensors_);
+      const bool fits = ready.shape() == like.shape() && !ready->as<Compute>();
+      results.push_back(fits ? ready : tensors_.emplace_back(anything(name + "r", like.shape())));
+    }
+    for (; extra > 0; --extra) {
+      if (const TenExpr output = source(); output.rank() < 3) results.push_back(output);
+    }
+    --depth_;
+    tensors_ = outer;
+    return results;
+  }
+
+  Tensors some_tensors(int count) {
+    Tensors picked;
+    for (; count > 0; --count) picked.push_back(source());
+    return picked;
+  }
+
+  void add_scan(const std::string& name) {
+    const Tensors carries = some_tensors(dice_.between(0, 2));
+    const TenExpr first = source();
+    const DimExpr length = first.rank() > 0 ? first.shape()[0] : dice_.pick(extents_);
+    Tensors sequences = some_tensors(1);
+    sequences.push_back(first);
+    std::erase_if(sequences, [&](const TenExpr& tensor) { return tensor.rank() == 0 || tensor.shape()[0] != length; });
+    const auto step = [&](const Tensors& now, Tensors items) {
+      items.insert(items.end(), now.begin(), now.end());
+      const Tensors results = body(name, items, carries, dice_.between(0, 2));
+      return Scanned{{results.begin(), results.begin() + std::ssize(now)},
+                     {results.begin() + std::ssize(now), results.end()}};
+    };
+    const auto [last, stacked] = scan(carries, sequences, step, {dice_.one_in(3), length});
+    for (const Tensors& results : {last, stacked}) tensors_.insert(tensors_.end(), results.begin(), results.end());
+  }
+
+  void add_while_loop(const std::string& name) {
+    const TenExpr left = make_compute(name + "n", {}, {dice_.between(0, 3)});
+    const TenExpr start = source();
+    tensors_.push_back(while_loop({left > 0, left, start}, [&](const Tensors& now) {
+      return Tensors{now[1] > 1, now[1] - 1, body(name, {now[2]}, {start}, 0)[0]};
+    })[2]);
+  }
+
+  void add_choice(const std::string& name) {
+    const Tensors operands = some_tensors(dice_.between(1, 2));
+    const std::function branch = [&](const Tensors& given) { return body(name, given, operands, 0); };
+    const TenExpr selector = cast(i32, anything(name + "c", {}) + 1);
+    std::ranges::copy(choose(selector, operands, std::vector(dice_.between(1, 3), branch)),
+                      std::back_inserter(tensors_));
+  }
+
+  void add_scatter(const std::string& name) {
+    const TenExpr base = tensors_.back();
+    const ShapeExpr places = {dice_.pick(extents_)};
+    Tensors indices;
+    for (int count = dice_.between(1, base.rank()); count > 0; --count)
+      indices.push_back(cast(i32, anything(name + "i", places) + 2));
+    const TenExpr values =
+        anything(name + "v", places + base.shape().slice(static_cast<int>(indices.size()), base.rank()));
+    tensors_.push_back(
+        scatter(base, indices, values, {dice_.pick<std::optional<Op>>({{}, Op::add, Op::add, Op::max}), true}));
+  }
+
+  void add_prefix(const std::string& name) {
+    const TenExpr terms = tensors_.back();
+    const int along = dice_.between(0, terms.rank() - 1);
+    const Axis k = reduce_axis("k", terms.shape()[along]);
+    tensors_.push_back(compute(name, terms.shape(), {}, [&](std::vector<Expr> point) {
+      const Expr i = std::exchange(point[along], k);
+      const Expr is_taken = dice_.pick<Expr>({k <= i, k<i, k >= i, k> i});
+      return clamp(sum(select(is_taken, clamp(terms(point), -9, 9), 0), {k}, type_), -9, 9);
+    }));
   }
 
   /// One stencil over the last tensor; or a diamond of two, and a third over both.
@@ -155,8 +246,10 @@ class ProgramMaker {
     for (const DimExpr& extent : tensor.shape()) indices.push_back(index(axes, extent, inside));
     const Expr element =
         inside->as<node::Constant>() ? tensor(indices) : select(inside, tensor(indices), dice_.between(0, 1));
-    return tensor->as<Compute>() && tensor->as<Compute>()->bodies[0]->as<node::Component>() ? clamp(element, -9, 9)
-                                                                                            : element;
+    return tensor->as<Placeholder>() ||
+                   (tensor->as<Compute>() && !tensor->as<Compute>()->bodies[0]->as<node::Component>())
+               ? element
+               : clamp(element, -9, 9);
   }
 
   Expr reduction(std::vector<Axis> axes, int depth) {
@@ -193,10 +286,11 @@ class ProgramMaker {
   std::vector<DimExpr> extents_;
   std::vector<TenExpr> inputs_;
   std::vector<TenExpr> tensors_;
+  int depth_ = 0;  ///< Of regions.
 };
 
 }  // namespace
 
-Function random_function(Dice& dice) { return ProgramMaker(dice).make(); }
+Function random_function(Dice& dice, std::optional<DType> type) { return ProgramMaker(dice, type).make(); }
 
 }  // namespace tenloom::testing

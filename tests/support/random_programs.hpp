@@ -3,6 +3,7 @@
 // Seeded programs and schedules. Their values stay small whole numbers, so that every order of summation is exact.
 
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -27,8 +28,9 @@ class Dice {
   std::mt19937_64 engine_;
 };
 
-/// Stencils, reductions, contractions and diamonds, with division, modulo, clamps and guards in their indices.
-Function random_function(Dice& dice);
+/// Stencils, reductions, contractions and diamonds, with division, modulo, clamps and guards in their indices;
+/// and scatters, running sums, loops and branches.
+Function random_function(Dice& dice, std::optional<DType> type = {});
 
 /// Tries random primitives on a function's stages, and keeps those that are accepted.
 Schedule random_schedule(const Function& function, Dice& dice);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "edsl/traverse.hpp"
+#include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
 #include "tests/support/random_programs.hpp"
 
@@ -20,6 +21,7 @@ class Move {
   void make() {
     if (loops_.empty()) return void(stage_.compute_inline());
     const Axis axis = dice_.pick(loops_);
+    if (accumulate()) return;
     switch (dice_.between(0, 23)) {
       case 0: return void(stage_.split(axis, factor()));
       case 1:
@@ -48,6 +50,15 @@ class Move {
 
  private:
   int factor() { return dice_.pick<int>({1, 2, 3, 4, 5, 7, 8, 8, 16, 19, 32}); }
+
+  bool accumulate() {
+    const std::optional<Expr> reduction = scheduled_reduction(chosen_, chosen_.definition.bodies);
+    const auto along =
+        std::ranges::find_if(loops_, [&](const Axis& axis) { return reduction && match_prefix(*reduction, axis); });
+    if (along == loops_.end() || dice_.one_in(4)) return false;
+    stage_.accumulate(*along);
+    return true;
+  }
 
   TenExpr source() {
     const std::vector<Expr> reads = reads_in(chosen_.definition.bodies);

@@ -95,6 +95,8 @@ Verdict judge(const Trial& trial) {
   const std::string error = error_of([&] {
     const Program program = parse(trial.function + trial.schedule).back();
     const Function& function = program.function();
+    if (parse(tenloom::to_text(function)).back().function() != function)
+      verdict.fault = "its text reads back differently";
     const auto backends = trial.both_backends ? Harness::Backends::both : Harness::Backends::llvm;
     const Harness harness = program.schedule() ? Harness(*program.schedule(), backends, trial.target)
                                                : Harness(function, backends, trial.target);
