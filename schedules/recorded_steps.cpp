@@ -29,7 +29,7 @@ class Namer {
         step.arguments.push_back({*number});
       } else if (const auto* tensor = std::get_if<TenExpr>(&argument)) {
         step.arguments.push_back({text::Name{plan_.name_of(*tensor)}});
-        owner = plan_.id_of(*tensor).value_or(owner);
+        if ((*tensor)->as<Compute>()) owner = plan_.id_of(*tensor).value_or(owner);
       } else {
         step.arguments.push_back(
             {text::IndexMap{plan_.stages[id].definition.axes, std::get<std::vector<Expr>>(argument)}});

@@ -17,6 +17,13 @@ void Adjoints::activate(const TenExpr& tensor) {
   if (is_float(tensor.dtype())) active_.insert(tensor);
 }
 
+bool Adjoints::follow(const TenExpr& tensor) {
+  if (std::ranges::none_of(producers_of(*tensor.node()), [&](const TenExpr& producer) { return is_active(producer); }))
+    return false;
+  for (const TenExpr& component : components_of(tensor)) activate(component);
+  return true;
+}
+
 void Adjoints::add(const TenExpr& tensor, Adjoint part) {
   if (is_active(tensor)) parts_[tensor].push_back(std::move(part));
 }
@@ -40,6 +47,19 @@ TenExpr Adjoints::total_or_zeros(const TenExpr& tensor) {
   return adjoint ? adjoint->tensor : filled(adjoint_name(tensor), tensor.dtype(), tensor.shape(), 0);
 }
 
+void pull_back_nodes(std::span<const TenExpr> nodes, Adjoints& adjoints) {
+  for (auto tensor = nodes.rbegin(); tensor != nodes.rend(); ++tensor) {
+    const auto has_adjoint = [&](const TenExpr& component) { return adjoints.total(component).has_value(); };
+    if (std::ranges::none_of(components_of(*tensor), has_adjoint)) continue;
+    if ((*tensor)->as<Compute>())
+      pull_back_stage(*tensor, adjoints);
+    else if ((*tensor)->as<Scatter>())
+      pull_back_scatter(*tensor, adjoints);
+    else
+      pull_back_control(*tensor, adjoints);
+  }
+}
+
 Tensors pull_back(std::span<const std::pair<TenExpr, Adjoint>> seeds, std::span<const TenExpr> inputs, Reach reach) {
   Tensors roots;
   for (const auto& [tensor, adjoint] : seeds) roots.push_back(tensor);
@@ -57,10 +77,7 @@ Tensors pull_back(std::span<const std::pair<TenExpr, Adjoint>> seeds, std::span<
     if (const auto* control = tensor->as<Control>()) {
       for (const Region& region : control->regions) inner.insert(region.id);
     }
-    const auto is_active = [&](const TenExpr& producer) { return adjoints.is_active(producer); };
-    if (std::ranges::none_of(producers_of(*tensor.node()), is_active)) continue;
-    for (const TenExpr& component : components_of(tensor)) adjoints.activate(component);
-    active.push_back(tensor);
+    if (adjoints.follow(tensor)) active.push_back(tensor);
   }
   for (const TenExpr& input : inputs) {
     if (inner.contains(input->region()))
@@ -68,16 +85,7 @@ Tensors pull_back(std::span<const std::pair<TenExpr, Adjoint>> seeds, std::span<
   }
 
   for (const auto& [tensor, adjoint] : seeds) adjoints.add(tensor, adjoint);
-  for (auto tensor = active.rbegin(); tensor != active.rend(); ++tensor) {
-    const auto has_adjoint = [&](const TenExpr& component) { return adjoints.total(component).has_value(); };
-    if (std::ranges::none_of(components_of(*tensor), has_adjoint)) continue;
-    if ((*tensor)->as<Compute>())
-      pull_back_stage(*tensor, adjoints);
-    else if ((*tensor)->as<Scatter>())
-      pull_back_scatter(*tensor, adjoints);
-    else
-      pull_back_control(*tensor, adjoints);
-  }
+  pull_back_nodes(active, adjoints);
   Tensors gradients;
   for (const TenExpr& input : inputs) gradients.push_back(adjoints.total_or_zeros(input));
   return gradients;

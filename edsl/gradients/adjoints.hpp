@@ -24,6 +24,8 @@ class Adjoints {
   /// Whether `tensor` changes with those that the gradient is by.
   bool is_active(const TenExpr& tensor) const { return active_.contains(tensor); }
   void activate(const TenExpr& tensor);
+  /// Activates the tensors of a node if any of its producers is active, and says whether one is.
+  bool follow(const TenExpr& tensor);
 
   /// Adds to the adjoint of `tensor`, if that is active.
   void add(const TenExpr& tensor, Adjoint part);
@@ -41,6 +43,9 @@ enum class Reach : std::uint8_t { through_inputs, up_to_inputs };
 
 /// The adjoints of `inputs`, given those of some tensors that are computed from them.
 Tensors pull_back(std::span<const std::pair<TenExpr, Adjoint>> seeds, std::span<const TenExpr> inputs, Reach reach);
+
+/// Takes the step for each of `nodes` that has an adjoint, last first.
+void pull_back_nodes(std::span<const TenExpr> nodes, Adjoints& adjoints);
 
 /// The step for each kind of node, given its first tensor.
 void pull_back_stage(const TenExpr& stage, Adjoints& adjoints);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "edsl/axes.hpp"
 #include "edsl/gradients/rules.hpp"
 #include "edsl/traverse.hpp"
 
@@ -90,6 +91,7 @@ void pull_back_expressions(std::span<const Seed> seeds, const std::vector<Axis>&
     }
   }
   for (const Expr& read : reads) {
+    if (estimate_points(domain) == 0 || read->as<node::Read>()->tensor.shape().size() == 0) continue;
     const Share share = merged(shares.at(read.node()));
     adjoints.add(read->as<node::Read>()->tensor, gather_contribution({domain, read, share.path, share.value, is_hole}));
   }

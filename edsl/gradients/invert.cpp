@@ -86,7 +86,9 @@ class Solver {
 
   void sum_over(const Unknown& unknown) {
     if (unknown.extent == 1) return settle(unknown, 0, false);
-    const Axis& axis = result_.summed.emplace_back(make_axis(unknown.var.name(), {0, unknown.extent}, true));
+    // An extent was worked out for a domain that is not empty, and may otherwise be negative.
+    const Index extent = unknown.is_checked ? unknown.extent : Facts().simplify(max(unknown.extent, 0));
+    const Axis& axis = result_.summed.emplace_back(make_axis(unknown.var.name(), {0, extent}, true));
     facts_.assume(axis->var, axis->range);
     settle(unknown, axis->var, false);
   }
@@ -130,18 +132,16 @@ class Solver {
 
   /// Takes one step towards solving the last equation.
   bool advance() {
-    Index& equation = equations_.back();
+    const Index& equation = equations_.back();
+    for (const Unknown& unknown : unknowns_in(equation)) {
+      if (!facts_.refutes(stride_of(equation, unknown.var).value_or(0))) continue;
+      settle(unknown, unknown.extent - 1 - add_unknown(unknown.var.name(), unknown.extent, unknown.is_checked), false);
+    }
     std::vector<Term> terms;
     Index total = -equation;
     for (const Unknown& unknown : unknowns_in(equation)) {
       const std::optional<Index> scale = stride_of(equation, unknown.var);
-      if (!scale || scale->varies()) return false;
-      if (facts_.refutes(*scale)) {
-        settle(unknown, unknown.extent - 1 - add_unknown(unknown.var.name(), unknown.extent, unknown.is_checked),
-               false);
-        return true;
-      }
-      if (!facts_.proves(*scale - 1)) return false;
+      if (!scale || scale->varies() || !facts_.proves(*scale - 1)) return false;
       terms.push_back({unknown, *scale});
       total += *scale * unknown.var;
     }

@@ -60,14 +60,22 @@ class StagePullBack {
 
   void run() {
     const std::optional<Expr> reduction = whole_reduction(compute_);
-    pull_back_expressions(reduction ? seeds_of_terms(*reduction) : seeds_of_bodies(), domain_, is_hole_, adjoints_);
-    for (auto inner = lifted_.rbegin(); inner != lifted_.rend(); ++inner) {
-      const auto has_adjoint = [&](const TenExpr& component) { return adjoints_.total(component).has_value(); };
-      if (std::ranges::any_of(components_of(*inner), has_adjoint)) pull_back_stage(*inner, adjoints_);
-    }
+    using enum Reducer::Kind;
+    const Reducer::Kind kind = reduction ? (*reduction)->as<node::Reduce>()->reducer->kind : custom;
+    if (!reduction)
+      pull_back_expressions(seeds_of_bodies(), domain_, is_hole_, adjoints_);
+    else if (kind == sum || kind == min || kind == max)
+      pull_back_expressions(seeds_of_terms(*reduction), domain_, is_hole_, adjoints_);
+    else
+      pull_back_fold(*reduction);
+    pull_back_nodes(inner_, adjoints_);
   }
 
  private:
+  void add_inner(const TenExpr& tensor) {
+    if (adjoints_.follow(tensor)) inner_.push_back(tensor);
+  }
+
   /// `roots` with reads of new stages in place of their reductions.
   std::vector<Expr> lift_reductions(const std::vector<Expr>& roots) {
     std::unordered_map<const ExprNode*, std::vector<Expr>> reads;
@@ -90,10 +98,7 @@ class StagePullBack {
         terms[i] = select(used, terms[i], reducer->identities[i]);
       const std::vector<Expr>& made = reads[reduction.node()] =
           stored(stage_.name() + "_inner", domain_, reduce(reducer, terms, axes));
-      lifted_.push_back(made[0]->as<node::Read>()->tensor);
-      const auto is_active = [&](const TenExpr& producer) { return adjoints_.is_active(producer); };
-      if (std::ranges::none_of(producers_of(*lifted_.back().node()), is_active)) continue;
-      for (const TenExpr& component : components_of(lifted_.back())) adjoints_.activate(component);
+      add_inner(made[0]->as<node::Read>()->tensor);
     }
     return with_reads(roots);
   }
@@ -111,18 +116,15 @@ class StagePullBack {
     const node::Reduce& over = *reduction->as<node::Reduce>();
     domain_.insert(domain_.end(), over.axes.begin(), over.axes.end());
     const std::vector<Expr> terms = lift_reductions(reduction->operands);
-    const Reducer::Kind kind = over.reducer->kind;
-    const bool is_extreme = kind == Reducer::Kind::min || kind == Reducer::Kind::max;
-    const std::vector<Expr> totals = kind == Reducer::Kind::sum || is_extreme ? terms : totals_round_term(over, terms);
     std::vector<Seed> seeds;
-    for (const Seed& output : outputs_)
-      seeds.push_back({totals[output.root->as<node::Component>()->position], output.adjoint});
-    if (!is_extreme) return seeds;
+    for (const Seed& output : outputs_) seeds.push_back({terms[0], output.adjoint});
+    if (over.reducer->kind == Reducer::Kind::sum) return seeds;
 
     // The terms must be compared with an extreme of the very same values.
     const Expr& term = terms[0];
-    const Expr best = lifted_.empty() ? *outputs_[0].stored
-                                      : stored(stage_.name(), domain_, reduce(over.reducer, terms, over.axes))[0];
+    const Expr best = !reduction->operands[0]->has_reduction
+                          ? *outputs_[0].stored
+                          : stored(stage_.name(), domain_, reduce(over.reducer, terms, over.axes))[0];
     const Expr is_best = term == best || term != term;  // NOLINT(misc-redundant-expression)
     const Expr ties = sum(cast(term.dtype(), is_best), over.axes);
     for (Seed& seed : seeds) {
@@ -132,28 +134,29 @@ class StagePullBack {
     return seeds;
   }
 
-  /// The reduction's results as the present term combined with all those before it and all those after it.
-  std::vector<Expr> totals_round_term(const node::Reduce& over, const std::vector<Expr>& terms) const {
-    const Index count = product(extents_of(over.axes));
-    const auto side = [&](bool is_before) {
-      std::vector<Axis> axes = compute_.axes;
-      const Axis place = axes.emplace_back(make_axis("place", {0, count}, false));
-      const Axis other = make_axis("other", {0, count}, true);
-      std::vector<Expr> values = substitute(terms, pair_up(over.axes, unravel(other, over.axes)));
-      const Expr is_taken = is_before ? other < place : other > place;
-      for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] = select(is_taken, values[i], over.reducer->identities[i]);
-      std::vector<Expr> point(compute_.axes.begin(), compute_.axes.end());
-      point.push_back(flat_offset(over.axes));
-      return elements_at(
-          make_compute(stage_.name() + (is_before ? "_before" : "_after"), axes, reduce(over.reducer, values, {other})),
-          point);
-    };
-    const auto joined = [&](std::vector<Expr> first, const std::vector<Expr>& second) {
-      first.insert(first.end(), second.begin(), second.end());
-      return combine(*over.reducer, first);
-    };
-    return joined(joined(side(true), terms), side(false));
+  /// Any other reduction is differentiated as the scan that takes its terms one after another.
+  void pull_back_fold(const Expr& reduction) {
+    const node::Reduce& over = *reduction->as<node::Reduce>();
+    std::vector<Axis> axes = compute_.axes;
+    const Axis step = *axes.insert(axes.begin(), make_axis("step", {0, product(extents_of(over.axes))}, false));
+    const TenExpr terms = make_compute(stage_.name() + "_terms", axes,
+                                       substitute(reduction->operands, pair_up(over.axes, unravel(step, over.axes))));
+    Tensors starts;
+    for (const Expr& identity : over.reducer->identities)
+      starts.push_back(filled(stage_.name() + "_start", identity.dtype(), stage_.shape(), identity));
+    const Tensors totals = scan(starts, components_of(terms), [&](Tensors operands, const Tensors& items) {
+                             operands.insert(operands.end(), items.begin(), items.end());
+                             std::vector<Expr> elements;
+                             for (const TenExpr& operand : operands)
+                               elements.push_back(operand({domain_.begin(), domain_.end()}));
+                             return Scanned{components_of(
+                                 make_compute(stage_.name() + "_fold", domain_, combine(*over.reducer, elements)))};
+                           }).carries;
+    for (const TenExpr& made : {terms, totals[0]}) add_inner(made);
+    for (const Seed& output : outputs_) {
+      adjoints_.add(totals[output.root->as<node::Component>()->position],
+                    *adjoints_.total((*output.stored)->as<node::Read>()->tensor));
+    }
   }
 
   TenExpr stage_;
@@ -162,7 +165,7 @@ class StagePullBack {
   std::vector<Axis> domain_;
   std::vector<Seed> outputs_;  ///< The bodies that have adjoints.
   std::optional<Expr> is_hole_;
-  Tensors lifted_;
+  Tensors inner_;  ///< The active nodes that have been made for parts of the stage, producers first.
 };
 
 }  // namespace
