@@ -5,6 +5,8 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "codegen/passes/math/expand.hpp"
+
 namespace tenloom::loops {
 namespace {
 
@@ -31,6 +33,8 @@ llvm::Value* call_library(Builder& builder, Op op, DType type, Operands operands
   call->addFnAttr(llvm::Attribute::WillReturn);
   call->setDoesNotAccessMemory();
   call->setDoesNotThrow();
+  // Such a call is on a rare path, and the registers that it clobbers should be saved there and not in the loop.
+  if (is_polynomial(op, type)) call->addFnAttr(llvm::Attribute::Cold);
   return call;
 }
 

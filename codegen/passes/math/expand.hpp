@@ -1,0 +1,17 @@
+#pragma once
+
+#include "codegen/loops.hpp"
+#include "edsl/index/facts.hpp"
+
+namespace tenloom::loops {
+
+/// Whether `expand_math` writes this `library` operation out. The others are calls to the C library.
+bool is_polynomial(Op op, DType type);
+
+/// The statement's operation, if it is such a one, and otherwise null.
+const Apply* polynomial_in(const Statement& statement);
+
+/// Writes math functions as polynomials. It runs on vectors, so earlier passes copy one operation and not dozens.
+Body expand_math(Body body, const Facts& facts, const Target& target);
+
+}  // namespace tenloom::loops
