@@ -11,10 +11,11 @@ namespace tenloom::bench {
 
 inline constexpr std::string_view usage = R"(usage: tenloom_bench [WORDS...] [--threads N] [--rounds N] [--no-cpp]
 
-Times Tenloom in turn with OpenBLAS, oneDNN and Halide. With no words, it runs every standard row. A word is one of:
+Times Tenloom in turn with OpenBLAS, oneDNN, Halide and SLEEF. With no words, it runs every standard row. A word is:
 
   matmul, conv3x3, conv or depthwise                 a family of standard rows, scheduled automatically
   scheduled or image                                 a family of standard rows, scheduled by hand
+  math                                               the math functions, always on one thread
   any other text, such as 1024 or @56                the standard rows with that in their names
   matmul:MxKxN[:f64][:symbolic]                      a product of your own
   conv:IN,OUT,SIZE,KERNEL,STRIDE[,GROUPS[,BATCH]]    a convolution of your own

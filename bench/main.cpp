@@ -11,6 +11,7 @@
 #include "bench/openblas.hpp"
 #include "bench/peak.hpp"
 #include "bench/report.hpp"
+#include "bench/sleef.hpp"
 
 namespace tenloom::bench {
 namespace {
@@ -18,7 +19,8 @@ namespace {
 /// Goes on past a row that fails, and returns whether none did.
 bool run_rows(const Request& request) {
   const int threads = request.options.threads;
-  fmt::print("{}\n{}\n{}\n", start_openblas(threads), start_onednn(threads), start_halide(threads));
+  fmt::print("{}\n{}\n{}\n{}\n", start_openblas(threads), start_onednn(threads), start_halide(threads),
+             describe_sleef());
   const double peak_flops = measure_peak_flops(threads);
   fmt::print("{}, threads: {}, FMA peak: {:.0f} GFLOP/s in f32\n", cpu_name(), threads, peak_flops / 1e9);
 

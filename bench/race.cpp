@@ -47,13 +47,14 @@ Seconds time_compilation(const Program& program, const Options& options) {
 
 Result race(const Row& row, const RaceOptions& options) {
   const Problem problem = row.prepare();
-  const Options jit_options{.threads = options.threads};
+  const int threads = row.is_serial ? 1 : options.threads;
+  const Options jit_options{.threads = threads};
   const Kernel kernel = jit(problem.program, jit_options);
 
   std::vector<Contestant> contestants = problem.peers;
   contestants.push_back(contestant_of("the JIT", kernel, problem));
   if (options.cpp) {
-    const Kernel generated = jit(problem.program, {.backend = Backend::cpp, .threads = options.threads});
+    const Kernel generated = jit(problem.program, {.backend = Backend::cpp, .threads = threads});
     contestants.push_back(contestant_of("generated C++", generated, problem));
   }
   check_results(contestants);

@@ -33,6 +33,8 @@ struct Row {
   /// The operations in the definition, so an algorithm that needs fewer can exceed the machine's peak. Image
   /// filters, whose speed is not a matter of multiply-adds, have none.
   std::optional<double> flops;
+  /// Whether the peers have no threads, so that Tenloom gets just one too.
+  bool is_serial = false;
   std::function<Problem()> prepare;
 };
 

@@ -2,6 +2,7 @@
 
 #include "bench/convolution.hpp"
 #include "bench/images.hpp"
+#include "bench/math.hpp"
 #include "bench/matmul.hpp"
 
 namespace tenloom::bench {
@@ -30,6 +31,17 @@ std::vector<Row> standard_rows() {
       harris_row(),
       unsharp_row(),
       transpose_row(),
+      math_row(Op::exp),
+      math_row(Op::expm1),
+      math_row(Op::log),
+      math_row(Op::log1p),
+      math_row(Op::sin),
+      math_row(Op::cos),
+      math_row(Op::tanh),
+      math_row(Op::sigmoid),
+      math_row(Op::erf),
+      math_row(Op::erfc),
+      math_row(Op::pow),
   };
 }
 
