@@ -8,7 +8,7 @@ add_executable(tenloom_tests ${top_sources})
 target_link_libraries(tenloom_tests PRIVATE tenloom::tenloom tenloom_options doctest::doctest ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "^install/|^fuzz/")
+list(FILTER sources EXCLUDE REGEX "^install/|^fuzz/|^sweep/")
 
 set(folders ${sources})
 list(FILTER folders INCLUDE REGEX "/")
@@ -20,6 +20,10 @@ endforeach()
 
 add_executable(tenloom_fuzz fuzz/main.cpp $<TARGET_OBJECTS:tenloom_tests_support>)
 target_link_libraries(tenloom_fuzz PRIVATE tenloom::tenloom tenloom_options ${CMAKE_DL_LIBS})
+
+add_executable(tenloom_sweep sweep/main.cpp)
+target_link_libraries(tenloom_sweep PRIVATE tenloom::tenloom tenloom_options)
+target_compile_options(tenloom_sweep PRIVATE -O2)
 
 # These run the built command.
 find_package(nlohmann_json REQUIRED)
