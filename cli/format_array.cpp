@@ -59,7 +59,7 @@ class ArrayPrinter {
  private:
   std::string element(std::int64_t offset) const {
     return visit_dtype(array_.dtype(), [&]<class T>(T) {
-      const T value = array_.values<T>()[offset];
+      const std::conditional_t<HalfFloat<T>, float, T> value = array_.values<T>()[offset];
       // The sign of a NaN means nothing, and can differ between back ends.
       return std::isnan(value) ? "nan" : fmt::to_string(value);
     });

@@ -38,8 +38,8 @@ void require_dimensions(const Invocation& invocation, const Signature& signature
 void fill_randomly(const Array& array, std::mt19937_64& engine) {
   visit_dtype(array.dtype(), [&]<class T>(T) {
     for (T& value : array.mutable_values<T>()) {
-      if constexpr (std::floating_point<T>)
-        value = static_cast<T>(static_cast<std::int64_t>(engine())) * T{0x1p-63};
+      if constexpr (FloatElement<T>)
+        value = static_cast<T>(static_cast<double>(static_cast<std::int64_t>(engine())) * 0x1p-63);
       else
         value = static_cast<T>(engine() % (std::same_as<T, bool> ? 2 : 4));
     }

@@ -19,22 +19,27 @@
 namespace tenloom {
 namespace {
 
+DType coarser(DType a, DType b) {
+  if (!is_float(a) || !is_float(b)) return is_float(a) ? a : b;
+  return a == bf16 || b == bf16 ? bf16 : std::min(a, b);
+}
+
 /// How far a float may be from the one expected: a share of the largest finite magnitude, since a sum that cancels
-/// keeps the rounding errors of its terms. `from_f32` says that the values may carry the errors of an `f32` stage.
-template <std::floating_point T>
-double tolerance_for(std::span<const T> expected, bool from_f32) {
+/// keeps the rounding errors of its terms. `coarsest` is the least precise type whose errors the values may carry.
+template <FloatElement T>
+double tolerance_for(std::span<const T> expected, DType coarsest) {
   double largest = 0;
   for (const T value : expected) {
     if (std::isfinite(value)) largest = std::max<double>(largest, std::abs(value));
   }
-  return largest * (from_f32 ? 2e-5 : 1e-12);
+  return largest * (coarsest == bf16 ? 2e-2 : coarsest == f16 ? 2e-3 : coarsest == f32 ? 2e-5 : 1e-12);
 }
 
 /// The offset of the first element that disagrees, or the size if none does.
 template <class T>
-std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expected, bool from_f32) {
-  if constexpr (std::floating_point<T>) {
-    const auto agree = [tolerance = tolerance_for(expected, from_f32)](double a, double b) {
+std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expected, DType coarsest) {
+  if constexpr (FloatElement<T>) {
+    const auto agree = [tolerance = tolerance_for(expected, coarsest)](double a, double b) {
       return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance;
     };
     return std::ranges::mismatch(got, expected, agree).in1 - got.begin();
@@ -44,16 +49,17 @@ std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expec
 }
 
 /// "at [2, 0]: got 3, but the reference gives 4"; empty if the arrays agree.
-std::string describe_difference(const Array& got, const Array& expected, bool from_f32) {
+std::string describe_difference(const Array& got, const Array& expected, DType coarsest) {
   return visit_dtype(got.dtype(), [&]<class T>(T) -> std::string {
     const std::int64_t offset =
-        first_disagreement(got.values<T>(), expected.values<T>(), from_f32 || got.dtype() == f32);
+        first_disagreement(got.values<T>(), expected.values<T>(), coarser(coarsest, got.dtype()));
     if (offset == got.size()) return "";
     std::vector<std::int64_t> point(got.rank());
     std::int64_t rest = offset;
     for (int axis = got.rank() - 1; axis >= 0; rest /= got.shape()[axis--]) point[axis] = rest % got.shape()[axis];
-    return fmt::format("at [{}]: got {}, but the reference gives {}", fmt::join(point, ", "), got.values<T>()[offset],
-                       expected.values<T>()[offset]);
+    return fmt::format("at [{}]: got {}, but the reference gives {}", fmt::join(point, ", "),
+                       to_string(Scalar::of(got.dtype(), got.values<T>()[offset])),
+                       to_string(Scalar::of(got.dtype(), expected.values<T>()[offset])));
   });
 }
 
@@ -67,19 +73,18 @@ std::vector<TenExpr> stages_of(const Function& function) {
   return stages;
 }
 
-/// The stages that do arithmetic in `f32`, or read a stage that does.
-std::unordered_set<const TensorNode*> find_f32_precision(const Graph& graph) {
-  std::unordered_set<const TensorNode*> found;
-  const auto is_coarse = [&](const Expr& expr) {
-    if (const auto* read = expr->as<node::Read>()) return found.contains(read->tensor.node().get());
-    return expr.dtype() == f32 && (expr->as<node::Reduce>() || expr->as<node::Operation>());
-  };
+/// For each node, the least precise float type in which it, or any that it is made from, does arithmetic.
+std::unordered_map<const TensorNode*, DType> find_precisions(const Graph& graph) {
+  std::unordered_map<const TensorNode*, DType> found;
   for (const TenExpr& tensor : graph.tensors) {
+    DType coarsest = f64;
+    for (const TenExpr& producer : producers_of(*tensor.node()))
+      coarsest = coarser(coarsest, found.at(producer.node().get()));
     const auto* compute = tensor->as<Compute>();
-    const auto is_found = [&](const TenExpr& operand) { return found.contains(operand.node().get()); };
-    if (compute ? std::ranges::any_of(post_order(compute->bodies), is_coarse)
-                : std::ranges::any_of(operands_of(*tensor.node()), is_found))
-      found.insert(tensor.node().get());
+    for (const Expr& expr : compute ? post_order(compute->bodies) : std::vector<Expr>()) {
+      if (expr->as<node::Reduce>() || expr->as<node::Operation>()) coarsest = coarser(coarsest, expr.dtype());
+    }
+    found.emplace(tensor.node().get(), coarsest);
   }
   return found;
 }
@@ -113,14 +118,14 @@ std::string compare_with_reference(const Program& program, ArraySpan inputs, con
   // By the name of each tensor that was examined. The first word on a tensor stands: more outputs can change the
   // automatic schedule, and with it hide the fault.
   std::map<std::string, std::string> differences;
-  const auto coarse = find_f32_precision(graph);
+  const auto coarse = find_precisions(graph);
   const auto examine = [&](const Program& variant) {
     const std::vector<Array> got = jit(variant, options).run(inputs, {.dimensions = dimensions});
     const std::vector<Array> expected = evaluate(variant.function(), inputs, dimensions);
     for (std::size_t i = 0; i < got.size(); ++i) {
       const TenExpr output = variant.function().outputs()[i];
       differences.emplace(graph.name_of(output),
-                          describe_difference(got[i], expected[i], coarse.contains(output.node().get())));
+                          describe_difference(got[i], expected[i], coarse.at(output.node().get())));
     }
   };
   examine(program);

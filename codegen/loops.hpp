@@ -52,7 +52,7 @@ enum class Storage : std::uint8_t {
 
 struct BufferInfo {
   std::string name;  ///< The user's text: any bytes, and not unique.
-  DType element;     ///< Never `boolean`, which is stored as `u8`.
+  DType element;     ///< A `boolean` is stored as `u8`, and a 16-bit float as `u16`.
   Storage storage;
   std::vector<Index> extents;  ///< Row-major. Emitters need them only for the stack, where they are constants.
   int lanes = 1;               ///< Of a variable.
@@ -69,6 +69,7 @@ using Buffer = std::shared_ptr<const BufferInfo>;
 
 inline Buffer make_buffer(BufferInfo buffer) {
   if (buffer.element == boolean) buffer.element = u8;
+  if (is_half(buffer.element)) buffer.element = u16;
   return std::make_shared<const BufferInfo>(std::move(buffer));
 }
 

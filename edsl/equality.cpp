@@ -68,7 +68,7 @@ class Numbering {
     std::string bytes(static_cast<const char*>(array.data()), array.bytes());
     if (array.dtype() == boolean) std::ranges::replace_if(bytes, [](char byte) { return byte != 0; }, 1);
     visit_dtype(array.dtype(), [&]<class T>(T) {
-      if constexpr (std::is_floating_point_v<T>) {
+      if constexpr (FloatElement<T>) {
         for (std::int64_t i = 0; i < array.size(); ++i) {
           if (std::isnan(array.values<T>()[i])) std::memset(&bytes[i * sizeof(T)], -1, sizeof(T));
         }

@@ -168,8 +168,10 @@ Expr make_expr(DType type, ExprNode::Kind kind, std::vector<Expr> operands) {
   expr.is_weak = expr.as<node::Literal>() || (expr.as<node::Operation>() && expr.operands.back()->is_weak);
   expr.has_reduction = expr.as<node::Reduce>() != nullptr;
   expr.has_check = expr.as<node::Check>() != nullptr;
+  expr.has_half = is_half(type);
   expr.is_in_region = expr.as<node::Read>() && expr.as<node::Read>()->tensor->region() != 0;
   for (const Expr& operand : expr.operands) {
+    expr.has_half |= operand->has_half;
     expr.is_in_region |= operand->is_in_region;
     expr.has_reduction |= operand->has_reduction;
     expr.has_check |= operand->has_check;

@@ -17,7 +17,7 @@ bool fits(__int128 value, DType type) {
 }
 
 Scalar value_in(const node::Literal& literal, DType type) {
-  if (is_float(type)) return type == f32 ? Scalar::of(f32, literal.as_f32) : Scalar::of(f64, literal.as_f64);
+  if (is_float(type)) return type == f32 ? Scalar::of(f32, literal.as_f32) : Scalar::of(type, literal.as_f64);
   std::optional<__int128> whole = literal.whole;
   if (!whole && std::abs(literal.as_f64) <= 0x1p53 && std::trunc(literal.as_f64) == literal.as_f64) {
     whole = static_cast<__int128>(literal.as_f64);

@@ -114,6 +114,7 @@ struct ExprNode {
   bool is_weak = false;  ///< Whether this is a literal, or a `select` between such, and can still take any type.
   bool has_reduction = false;
   bool has_check = false;
+  bool has_half = false;
   bool is_in_region = false;  ///< Whether it reads a tensor that exists only inside a Region.
 
   template <class T>

@@ -2,29 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <limits>
 
 namespace tenloom {
 
 Scalar Scalar::lowest(DType type) {
-  return visit_dtype(type, [&]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    if constexpr (Limits::has_infinity)
-      return of(type, -Limits::infinity());
-    else
-      return of(type, Limits::min());
-  });
+  if (is_float(type)) return of(type, -HUGE_VAL);
+  return visit_dtype(type, [&]<class T>(T) { return of(type, std::numeric_limits<T>::min()); });
 }
 
 Scalar Scalar::highest(DType type) {
-  return visit_dtype(type, [&]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    return of(type, Limits::has_infinity ? Limits::infinity() : Limits::max());
-  });
+  if (is_float(type)) return of(type, HUGE_VAL);
+  return visit_dtype(type, [&]<class T>(T) { return of(type, std::numeric_limits<T>::max()); });
 }
 
 std::string to_string(const Scalar& scalar) {
-  std::string text = visit_dtype(scalar.type, [&]<class T>(T) { return fmt::to_string(scalar.as<T>()); });
+  std::string text = visit_dtype(
+      scalar.type, [&]<class T>(T) { return fmt::to_string(scalar.as<std::conditional_t<HalfFloat<T>, float, T>>()); });
   if (is_float(scalar.type) && text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";
   return text;
 }

@@ -18,8 +18,8 @@ struct Scalar {
   static Scalar of(DType type, T value) {
     return visit_dtype(type, [&]<class Element>(Element) {
       const auto element = static_cast<Element>(value);
-      if constexpr (std::is_floating_point_v<Element>)
-        return Scalar{type, std::bit_cast<std::uint64_t>(double{element})};
+      if constexpr (FloatElement<Element>)
+        return Scalar{type, std::bit_cast<std::uint64_t>(static_cast<double>(element))};
       else
         return Scalar{type, static_cast<std::uint64_t>(element)};
     });

@@ -7,6 +7,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "edsl/halves.hpp"
 #include "edsl/nodes.hpp"
 #include "edsl/read_safety.hpp"
 #include "edsl/share.hpp"
@@ -240,6 +241,7 @@ TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std
           axis->reduces ? fmt::format("put the value inside a sum or another reduction over {}", axis.name()) : "");
     }
   }
+  bodies = with_halves_widened(bodies);
   ReadSafety safety = analyse_reads(name, axes, bodies);
   std::vector<ShapeExpr> shapes(names.size(), shape);
   return make_tensor({std::move(names), std::move(shapes), std::move(types),

@@ -18,12 +18,12 @@ DLDataType to_dlpack_type(DType type) {
   std::uint8_t code = bool_code;
   if (is_signed(type)) code = kDLInt;
   if (is_unsigned(type)) code = kDLUInt;
-  if (is_float(type)) code = kDLFloat;
+  if (is_float(type)) code = type == bf16 ? kDLBfloat : kDLFloat;
   return {.code = code, .bits = static_cast<std::uint8_t>(8 * size_of(type)), .lanes = 1};
 }
 
 DType from_dlpack_type(const DLDataType& given) {
-  for (const DType type : {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64}) {
+  for (const DType type : {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64}) {
     const DLDataType known = to_dlpack_type(type);
     if (given.code == known.code && given.bits == known.bits && given.lanes == known.lanes) return type;
   }

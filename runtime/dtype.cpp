@@ -7,8 +7,8 @@ namespace tenloom {
 namespace {
 
 /// In the order of DType.
-constexpr auto names =
-    std::to_array<std::string_view>({"bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"});
+constexpr auto names = std::to_array<std::string_view>(
+    {"bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64"});
 
 }  // namespace
 

@@ -15,11 +15,14 @@ namespace {
 
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-/// NumPy's kind and size: "f4".
-std::string code_of(DType type) { return fmt::format("{}{}", name_of(type).front(), size_of(type)); }
+/// NumPy's kind and size: "f4". NumPy has no `bf16`, and saves that of ml_dtypes as two opaque bytes.
+std::string code_of(DType type) {
+  return type == bf16 ? "V2" : fmt::format("{}{}", name_of(type).front(), size_of(type));
+}
 
 std::optional<DType> dtype_coded(std::string_view code) {
   if (code == "b1") return boolean;
+  if (code == "V2") return bf16;
   if (code.size() != 2) return std::nullopt;
   return dtype_named(fmt::format("{}{}", code[0], 8 * (code[1] - '0')));
 }
@@ -99,7 +102,7 @@ class HeaderParser {
   }
 
   void parse_type() {
-    const std::string help = "convert it with astype() to bool, an integer type, float32 or float64";
+    const std::string help = "convert it with astype() to bool, an integer type or a float of up to 64 bits";
     if (accept("[")) throw Error("its elements are records, which are not supported", help);
     const std::string_view text = parse_string();
     const bool has_order = text.find_first_of("<>|=") == 0;

@@ -92,7 +92,7 @@ std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr
   const bool is_padded = body->is(Op::select);
   const Expr read = is_padded ? body->operands[1] : body;
   const std::optional<Conjunction> guard = is_padded ? conjunction_of(body->operands[0]) : Conjunction();
-  if (!read->as<node::Read>() || !is_float(read.dtype()) || !guard) return std::nullopt;
+  if (!read->as<node::Read>() || (read.dtype() != f32 && read.dtype() != f64) || !guard) return std::nullopt;
   if (is_padded && !same_constant(body->operands[2], settle(0, read.dtype()))) return std::nullopt;
 
   std::optional<Index> width;

@@ -26,7 +26,6 @@ target_link_libraries(tenloom_sweep PRIVATE tenloom::tenloom tenloom_options)
 target_compile_options(tenloom_sweep PRIVATE -O2)
 
 # These run the built command.
-find_package(nlohmann_json REQUIRED)
 target_link_libraries(tenloom_tests_cli PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tenloom_tests_cli PRIVATE
   TENLOOM_COMMAND="$<TARGET_FILE:tenloom_cli>" TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")

@@ -47,7 +47,7 @@ std::vector<std::string> numbers_in(std::string_view bytes, DType type) {
   visit_dtype(type, [&]<class T>(T element) {
     for (std::size_t at = 0; at < bytes.size(); at += sizeof element) {
       std::memcpy(&element, &bytes[at], sizeof element);
-      const Scalar scalar = Scalar::of(type, +element);
+      const Scalar scalar = Scalar::of(type, element);
       numbers.push_back(sizeof element < 4 ? to_string(scalar) : literal(scalar).text);
     }
   });

@@ -62,6 +62,7 @@ std::string listed(std::span<const Expression> expressions) {
 std::string type_name(Type type) {
   if (type.lanes > 1) return fmt::format("{}x{}", name_of(type.element), type.lanes);
   if (type.element == boolean) return "bool";
+  if (is_half(type.element)) return "uint16_t";
   if (is_float(type.element)) return type.element == f32 ? "float" : "double";
   return fmt::format("{}int{}_t", is_signed(type.element) ? "" : "u", 8 * size_of(type.element));
 }

@@ -1,6 +1,7 @@
 // The values go in one after another. Where each fills a long row, every task takes a band of the result's rows and
 // walks all the indices, so that each element still gets its values in order.
 
+#include "codegen/lowering/halves.hpp"
 #include "codegen/lowering/produce.hpp"
 #include "codegen/lowering/values.hpp"
 #include "edsl/axes.hpp"
@@ -84,9 +85,15 @@ class ScatterLowering {
     for (const Axis& axis : window_) indices.push_back(point_(axis->var));
     const Access element = context_.view_of(definition_.tensor).at(std::move(indices));
     const Value value = ValueLowering(context_, point_).lower(std::span(definition_.bodies).first(1))[0];
-    builder_.store(element, scatter_.combine
-                                ? builder_.apply(*scatter_.combine, {builder_.load(element, value.type), value})
-                                : value);
+    builder_.store(element, scatter_.combine ? combined(builder_.load(element, value.type), value) : value);
+  }
+
+  Value combined(Value old, Value value) {
+    const DType type = definition_.tensor.dtype();
+    if (!is_half(type)) return builder_.apply(*scatter_.combine, {old, value});
+    const Value wide =
+        builder_.apply(*scatter_.combine, {widen_half(builder_, old, type), widen_half(builder_, value, type)});
+    return round_to_half(builder_, wide, type);
   }
 
   Context& context_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/lowering/halves.hpp"
 #include "codegen/walk.hpp"
 #include "edsl/traverse.hpp"
 
@@ -54,7 +55,13 @@ Value ValueLowering::value_of(const Expr& expr) {
 
 Value ValueLowering::evaluate(const Expr& expr) {
   return match(
-      expr->kind, [&](const node::Constant& constant) { return builder_.constant(constant.value); },
+      expr->kind,
+      [&](const node::Constant& constant) {
+        if (!is_half(expr.dtype())) return builder_.constant(constant.value);
+        const auto number = constant.value.as<double>();
+        return builder_.constant({u16}, expr.dtype() == f16 ? std::bit_cast<std::uint16_t>(Float16(number))
+                                                            : std::bit_cast<std::uint16_t>(BFloat16(number)));
+      },
       [&](const node::AxisValue& value) { return builder_.index(point_(value.axis->var)); },
       [&](const node::SizeValue& value) { return builder_.index(value.size); },
       [&](const node::Operation& operation) { return this->operation(expr, operation.op); },
@@ -75,7 +82,10 @@ Value ValueLowering::operation(const Expr& expr, Op op) {
   }
   std::vector<Value> operands;
   for (const Expr& operand : expr->operands) operands.push_back(value_of(operand));
-  if (info(op).op_class == OpClass::conversion) return builder_.convert(op, expr.dtype(), operands[0]);
+  if (op == Op::cast && is_half(expr.dtype())) return round_to_half(builder_, operands[0], expr.dtype());
+  if (const DType from = expr->operands[0].dtype(); op == Op::cast && is_half(from))
+    return widen_half(builder_, operands[0], from);
+  if (info(op).op_class == OpClass::conversion) return builder_.convert(op, held_as(expr.dtype()), operands[0]);
   return builder_.apply(op, std::move(operands));
 }
 
@@ -103,7 +113,7 @@ Value ValueLowering::read(const Expr& expr) {
   }
   Access access = context_.home_of(tensor).at(tensor.component(), std::move(indices));
   access.mask = mask;
-  return builder_.load(std::move(access), {expr.dtype()});
+  return builder_.load(std::move(access), {held_as(expr.dtype())});
 }
 
 std::vector<Value> ValueLowering::reduce(const Expr& expr, const Expr& used) {

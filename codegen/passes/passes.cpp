@@ -13,6 +13,7 @@ void run_passes(Program& program, const Facts& facts) {
     body = unroll_and_vectorize(body, facts, *program.target);
     body = combine_lanes(std::move(body), facts);
     remove_dead_code(body);
+    body = expand_math(std::move(body), facts, *program.target);
   }
   outline_parallel_loops(program);
   pass_buffers(program);

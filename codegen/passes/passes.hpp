@@ -28,6 +28,9 @@ Body unroll_and_vectorize(const Body& body, const Facts& facts, const Target& ta
 /// Turns lane-by-lane accesses that together cover contiguous memory into vector accesses and shuffles.
 Body combine_lanes(Body body, const Facts& facts);
 
+/// Writes math functions as polynomials. It runs on vectors, so earlier passes copy one operation and not dozens.
+Body expand_math(Body body, const Facts& facts, const Target& target);
+
 /// Makes a task of each outermost parallel loop; those further in become serial.
 void outline_parallel_loops(Program& program);
 

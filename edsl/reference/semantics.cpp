@@ -157,6 +157,8 @@ Word saturated(T value, __int128 least, __int128 most) {
 template <class T>
 void convert(Op op, DType type, const EachLane<T>& each) {
   if (type == boolean) return each([](T a) { return a != 0; });
+  if (type == f16) return each([](T a) { return Float16(a); });
+  if (type == bf16) return each([](T a) { return BFloat16(a); });
   if (type == f32) return each([](T a) { return static_cast<float>(a); });
   if (type == f64) return each([](T a) { return static_cast<double>(a); });
   if (op == Op::cast && std::integral<T>) return each([](T a) { return a; });
@@ -175,7 +177,7 @@ void compute_as(const TypedOp& operation, const std::array<Lanes, 3>& operands, 
     case Op::less: return each([](T a, T b) { return a < b; });
     case Op::less_equal: return each([](T a, T b) { return a <= b; });
     case Op::select: return each_word([](Word condition, Word a, Word b) { return condition != 0 ? a : b; });
-    case Op::bitcast: return each_word([](Word a) { return a; });
+    case Op::bitcast: return each_word([&](Word a) { return size_of(operation.result_type) == 2 ? a & 0xffff : a; });
     case Op::cast:
     case Op::saturate: return convert(operation.op, operation.result_type, each);
     default: return compute_arithmetic(operation.op, each);
@@ -194,7 +196,12 @@ void wrap(DType type, std::span<Word> words) {
 }  // namespace
 
 void apply_to_lanes(const TypedOp& operation, const std::array<Lanes, 3>& operands, std::span<Word> results) {
-  if (operation.operand_type == f32)
+  // A stage does nothing with a 16-bit float but widen it, or take its bits.
+  if (operation.operand_type == f16 && operation.op == Op::cast)
+    EachLane<Float16>{operands, results}([](Float16 a) { return static_cast<float>(a); });
+  else if (operation.operand_type == bf16 && operation.op == Op::cast)
+    EachLane<BFloat16>{operands, results}([](BFloat16 a) { return static_cast<float>(a); });
+  else if (operation.operand_type == f32)
     compute_as<float>(operation, operands, results);
   else if (operation.operand_type == f64)
     compute_as<double>(operation, operands, results);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <tenloom/runtime/half.hpp>
 
 namespace tenloom::reference {
 
@@ -19,6 +20,8 @@ constexpr Word to_word(T value) {
     return std::bit_cast<std::uint32_t>(value);
   else if constexpr (std::same_as<T, double>)
     return std::bit_cast<Word>(value);
+  else if constexpr (HalfFloat<T>)
+    return std::bit_cast<std::uint16_t>(value);
   else
     return static_cast<Word>(value);
 }
@@ -29,6 +32,8 @@ constexpr T from_word(Word word) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(word));
   else if constexpr (std::same_as<T, double>)
     return std::bit_cast<double>(word);
+  else if constexpr (HalfFloat<T>)
+    return std::bit_cast<T>(static_cast<std::uint16_t>(word));
   else
     return static_cast<T>(word);
 }

@@ -152,7 +152,7 @@ std::int64_t Evaluator::integer(const Syntax& syntax) {
 DType Evaluator::type(const Syntax& syntax) const {
   if (const std::optional<DType> found = dtype_named(syntax.text)) return *found;
   fail(syntax, fmt::format("unknown type `{}`", syntax.text.substr(0, 40)),
-       "the types are bool, i8 to i64, u8 to u64, f32 and f64");
+       "the types are bool, i8 to i64, u8 to u64, f16, bf16, f32 and f64");
 }
 
 std::vector<Expr> Evaluator::scalars_with(std::span<const Syntax* const> names, std::span<const Expr> values,

@@ -31,8 +31,8 @@ class Surroundings {
   /// The outputs of the one named `callee`, for the tensors `given` and then the arguments `written`.
   virtual std::vector<TenExpr> call_function(Evaluator& caller, const Syntax& callee, std::span<const TenExpr> given,
                                              std::span<const Syntax> written) = 0;
-  /// The array in a file, whose path is relative to the text.
-  virtual Array load_array(const std::string& path) = 0;
+  /// The array in a `.npy` file, or the one of that `name` in a `.safetensors` file. The path is relative to the text.
+  virtual Array load_array(const std::string& path, const std::optional<std::string>& name) = 0;
 };
 
 /// Turns expressions into nodes, in the scope of one definition. Tensors have names of their own; axes, then

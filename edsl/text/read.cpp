@@ -6,6 +6,7 @@
 #include <map>
 
 #include <tenloom/runtime/npy.hpp>
+#include <tenloom/runtime/safetensors.hpp>
 
 #include "edsl/text/control.hpp"
 #include "edsl/text/definition.hpp"
@@ -56,13 +57,23 @@ class Reader final : public Surroundings {
                              given, written);
   }
 
-  Array load_array(const std::string& path) override {
+  Array load_array(const std::string& path, const std::optional<std::string>& name) override {
     const std::filesystem::path file = folder_ / path;
-    const auto found = arrays_.find(file);
-    return found != arrays_.end() ? found->second : arrays_.emplace(file, load_npy(file)).first->second;
+    if (!name && file.extension() == ".safetensors")
+      throw Error(fmt::format("{} holds many tensors", path),
+                  fmt::format("name one, as in constant({}, \"weight\")", quote_string(path)));
+    auto arrays = arrays_.find(file);
+    if (arrays == arrays_.end())
+      arrays = arrays_.emplace(file, name ? load_safetensors(file) : Arrays{{"", load_npy(file)}}).first;
+    if (const auto found = arrays->second.find(name.value_or("")); found != arrays->second.end()) return found->second;
+    std::vector<std::string> names;
+    for (const auto& entry : arrays->second) names.push_back(entry.first);
+    throw Error(fmt::format("{} has no tensor named {}", path, name.value_or("")), suggest(name.value_or(""), names));
   }
 
  private:
+  using Arrays = std::map<std::string, Array>;
+
   struct Defined {
     const Syntax* syntax;
     std::size_t position;
@@ -161,7 +172,7 @@ class Reader final : public Surroundings {
   std::filesystem::path folder_;
   Document document_;
   std::unordered_map<std::string, Defined> defined_;
-  std::map<std::filesystem::path, Array> arrays_;
+  std::map<std::filesystem::path, Arrays> arrays_;
 };
 
 }  // namespace

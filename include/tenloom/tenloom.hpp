@@ -21,6 +21,7 @@
 #include <tenloom/runtime/kernel.hpp>
 #include <tenloom/runtime/load_kernel.hpp>
 #include <tenloom/runtime/npy.hpp>
+#include <tenloom/runtime/safetensors.hpp>
 #include <tenloom/runtime/tile_kernels.hpp>
 #include <tenloom/schedules/module.hpp>
 #include <tenloom/schedules/schedule.hpp>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/recipe.hpp"
@@ -48,6 +49,20 @@ std::optional<Axis> sharing_axis(std::span<const Expr> bodies, std::span<const A
   return std::nullopt;
 }
 
+/// Whether one math function waits for another, so that only several vectors at a time keep the units busy.
+bool chains_math(std::span<const Expr> bodies) {
+  std::unordered_set<const ExprNode*> late;
+  for (const Expr& expr : post_order(bodies, [](const Expr& part) { return !part->index; })) {
+    const auto* operation = expr->as<node::Operation>();
+    const bool is_math = operation && info(operation->op).op_class == OpClass::library;
+    const bool waits =
+        std::ranges::any_of(expr->operands, [&](const Expr& operand) { return late.contains(operand.node()); });
+    if (is_math && waits) return true;
+    if (is_math || waits) late.insert(expr.node());
+  }
+  return false;
+}
+
 }  // namespace
 
 int count_gathers(std::span<const Expr> roots, const Axis& axis) {
@@ -88,14 +103,14 @@ std::optional<Expr> largest_read(std::span<const Expr> roots) {
 }
 
 double estimate_work(std::span<const Expr> roots) {
-  constexpr double library_call = 60;
+  constexpr double math_function = 12;
   double work = 1;
   for (const Expr& expr :
        post_order(roots, [](const Expr& part) { return !part->index && !part->as<node::Reduce>(); })) {
     if (const auto* reduce = expr->as<node::Reduce>())
       work += estimate_points(reduce->axes) * estimate_work(expr->operands);
     if (const auto* operation = expr->as<node::Operation>(); operation && !expr->index) {
-      work += info(operation->op).op_class == OpClass::library ? library_call : 0.5;
+      work += info(operation->op).op_class == OpClass::library ? math_function : 0.5;
     }
     if (expr->as<node::Read>()) ++work;
   }
@@ -171,7 +186,10 @@ void schedule_plain_loops(Stage stage, const Target& target) {
 
   // Each step of a reduction waits for the one before, so it takes several vectors to keep the units busy.
   const int lanes = lanes_for(compute.bodies, target);
-  const int vectors = reduced.empty() || streams_columns || (is_window && lanes > 8) ? 1 : is_window || sharing ? 2 : 4;
+  const int vectors = reduced.empty() && chains_math(compute.bodies)                   ? 4
+                      : reduced.empty() || streams_columns || (is_window && lanes > 8) ? 1
+                      : is_window || sharing                                           ? 2
+                                                                                       : 4;
   const auto [step, lane] = stage.split(row, unrolled ? transposed_tile : std::int64_t{lanes} * vectors);
   if (!streams_columns) inner.push_back(step);
   inner.insert(inner.end(), reduced.begin(), reduced.end());

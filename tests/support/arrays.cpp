@@ -46,13 +46,13 @@ std::string first_difference_as(const Array& got, const Array& expected, double 
   const double allowed = tolerance * largest_finite(b);
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (a[i] == b[i] && std::signbit(a[i]) == std::signbit(b[i])) continue;
-    if constexpr (std::floating_point<T>) {
+    if constexpr (FloatElement<T>) {
       if (std::isnan(a[i]) && std::isnan(b[i])) continue;
       if (tolerance > 0 && std::abs(static_cast<double>(a[i]) - b[i]) <= allowed) continue;
     }
     return fmt::format("at [{}] of {}: got {}, expected {}",
                        fmt::join(point_at(got.shape(), static_cast<std::int64_t>(i)), ", "),
-                       describe(got.dtype(), got.shape()), a[i], b[i]);
+                       describe(got.dtype(), got.shape()), +a[i], +b[i]);
   }
   return "";
 }
@@ -69,8 +69,8 @@ Array whole_numbers(DType type, std::vector<std::int64_t> shape, std::uint64_t s
 
 Array random_values(DType type, std::vector<std::int64_t> shape, std::uint64_t seed) {
   return generate(type, std::move(shape), seed, []<class T>(T, std::uint64_t bits) {
-    if constexpr (std::floating_point<T>)
-      return static_cast<T>(static_cast<std::int64_t>(bits)) * T{0x1p-63};
+    if constexpr (FloatElement<T>)
+      return static_cast<T>(static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63);
     else
       return static_cast<T>(std::same_as<T, bool> ? bits % 2 : bits);
   });

@@ -6,6 +6,7 @@
 
 #include "codegen/passes/math/functions.hpp"
 #include "codegen/passes/math/interleave.hpp"
+#include "codegen/passes/passes.hpp"
 #include "codegen/rewriter.hpp"
 #include "codegen/walk.hpp"
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "codegen/loops.hpp"
-#include "edsl/index/facts.hpp"
 
 namespace tenloom::loops {
 
@@ -10,8 +9,5 @@ bool is_polynomial(Op op, DType type);
 
 /// The statement's operation, if it is such a one, and otherwise null.
 const Apply* polynomial_in(const Statement& statement);
-
-/// Writes math functions as polynomials. It runs on vectors, so earlier passes copy one operation and not dozens.
-Body expand_math(Body body, const Facts& facts, const Target& target);
 
 }  // namespace tenloom::loops

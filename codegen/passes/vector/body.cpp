@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "codegen/passes/math/expand.hpp"
 #include "codegen/passes/vector/memory.hpp"
 #include "codegen/walk.hpp"
 
@@ -66,7 +67,7 @@ class VectorBody {
     if (info(op).op_class == OpClass::conversion) return builder_.convert(op, type, operands[0]);
     if (std::ranges::all_of(operands, [](Value operand) { return operand.type.lanes == 1; }))
       return builder_.apply(op, operands);
-    if (info(op).op_class == OpClass::library) {
+    if (info(op).op_class == OpClass::library && !is_polynomial(op, type)) {
       return lanes_.one_by_one([&](int lane) {
         std::vector<Value> scalars = operands;
         for (Value& scalar : scalars) scalar = lanes_.at(scalar, lane);

@@ -3,18 +3,20 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <tenloom/runtime/half.hpp>
 #include <type_traits>
 
 namespace tenloom {
 
 /// The type of a tensor's elements. `boolean` is one byte in memory, and is spelled "bool" in text.
-enum class DType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64 };
+enum class DType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
 using enum DType;
 
 std::string_view name_of(DType type);
 std::optional<DType> dtype_named(std::string_view name);
 
-constexpr bool is_float(DType type) { return type >= f32; }
+constexpr bool is_float(DType type) { return type >= f16; }
+constexpr bool is_half(DType type) { return type == f16 || type == bf16; }
 constexpr bool is_signed(DType type) { return type >= i8 && type <= i64; }
 constexpr bool is_unsigned(DType type) { return type >= u8 && type <= u64; }
 constexpr bool is_integer(DType type) { return is_signed(type) || is_unsigned(type); }
@@ -32,11 +34,17 @@ constexpr decltype(auto) visit_dtype(DType type, Visitor&& visitor) {
     case u16: return visitor(std::uint16_t{});
     case u32: return visitor(std::uint32_t{});
     case u64: return visitor(std::uint64_t{});
+    case f16: return visitor(Float16{});
+    case bf16: return visitor(BFloat16{});
     case f32: return visitor(float{});
     case f64: break;
   }
   return visitor(double{});
 }
+
+/// A C++ type that holds the elements of a float type.
+template <class T>
+concept FloatElement = std::is_floating_point_v<T> || HalfFloat<T>;
 
 /// The bytes that one element takes.
 constexpr int size_of(DType type) {
@@ -51,9 +59,10 @@ constexpr DType integer_type(int bytes, bool with_sign) {
 
 /// The element type that the C++ type `T` holds.
 template <class T>
-  requires std::is_arithmetic_v<T> && (sizeof(T) <= 8)
+  requires(std::is_arithmetic_v<T> && sizeof(T) <= 8) || HalfFloat<T>
 constexpr DType dtype_of = std::is_same_v<std::remove_cv_t<T>, bool> ? boolean
-                           : std::is_floating_point_v<T>             ? (sizeof(T) == 4 ? f32 : f64)
-                                                                     : integer_type(sizeof(T), std::is_signed_v<T>);
+                           : HalfFloat<T>                ? (std::is_same_v<std::remove_cv_t<T>, Float16> ? f16 : bf16)
+                           : std::is_floating_point_v<T> ? (sizeof(T) == 4 ? f32 : f64)
+                                                         : integer_type(sizeof(T), std::is_signed_v<T>);
 
 }  // namespace tenloom
