@@ -16,7 +16,7 @@ Problem prepare(const Convolution& layer) {
   const Array bias = random_array(f32, {layer.out_channels, 1, 1}, 3, 1 / std::sqrt(layer.out_channels));
 
   const TenExpr x = placeholder("x", f32, {layer.batch, layer.in_channels, layer.size, layer.size});
-  const Conv2dOptions options{.stride = layer.stride, .padding = layer.padding(), .groups = layer.groups};
+  const ConvOptions options{.stride = layer.stride, .padding = layer.padding(), .groups = layer.groups};
   const TenExpr y = relu(conv2d_nchw(x, constant("weights", weights), options) + constant("bias", bias));
   return {.program = Function("layer", {x}, {y}),
           .inputs = {images},

@@ -23,4 +23,6 @@ std::vector<Expr> broadcast_indices(const ShapeExpr& own, const ShapeExpr& whole
   return indices;
 }
 
+ShapeExpr batch_of(const TenExpr& tensor) { return tensor.shape().slice(0, std::max(tensor.rank() - 2, 0)); }
+
 }  // namespace tenloom

@@ -4,8 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <tenloom/edsl/expr.hpp>
-#include <tenloom/edsl/shape.hpp>
+#include <tenloom/edsl/tensor.hpp>
 
 namespace tenloom {
 
@@ -15,6 +14,9 @@ std::optional<ShapeExpr> broadcast(const ShapeExpr& a, const ShapeExpr& b);
 
 /// The indices in a tensor of shape `own` that lie under `point` when it is stretched to the shape `whole`.
 std::vector<Expr> broadcast_indices(const ShapeExpr& own, const ShapeExpr& whole, std::span<const Expr> point);
+
+/// The extents before the last two, along which a tensor is a batch of matrices.
+ShapeExpr batch_of(const TenExpr& tensor);
 
 /// What to tell a user whose shapes do not broadcast.
 inline constexpr const char* broadcast_rule =

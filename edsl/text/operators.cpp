@@ -6,20 +6,10 @@
 #include <array>
 #include <numeric>
 
-#include <tenloom/edsl/operators.hpp>
-
-#include "edsl/text/call.hpp"
+#include "edsl/text/operator_rows.hpp"
 
 namespace tenloom::text {
 namespace {
-
-PerAxis per_axis(const Call& call, std::string_view parameter, std::int64_t fallback) {
-  if (!call.has(parameter)) return fallback;
-  const std::span<const Syntax> items = call.items(parameter);
-  if (items.empty() || items.size() > 2)
-    call->fail(call[parameter], fmt::format("{} is one number, or one for each of two axes", parameter));
-  return {call->integer(items.front()), call->integer(items.back())};
-}
 
 /// `constant("w.npy")`, or `constant(f32, [2, 2], [1, 2, 3, 4])`.
 Value make_constant_from(const Call& call) {
@@ -54,13 +44,7 @@ Value convert(const Call& call, Op op) {
   return apply_to_values(op, std::array{call.value("x")}, call->type(call["type"]));
 }
 
-struct Operator {
-  std::string_view name;
-  std::string_view parameters;
-  Value (*run)(const Call&);
-};
-
-constexpr Operator operators[] = {
+constexpr Operator basic_operators[] = {
     {"bitcast", "type x", [](const Call& call) { return convert(call, Op::bitcast); }},
     {"cast", "type x", [](const Call& call) { return convert(call, Op::cast); }},
     {"clamp", "x least most",
@@ -69,33 +53,28 @@ constexpr Operator operators[] = {
        return apply_to_values(Op::min, std::array{above, call.value("most")});
      }},
     {"constant", "source shape values", make_constant_from},
-    {"conv2d_nchw", "x w stride padding dilation groups",
-     [](const Call& call) -> Value {
-       return conv2d_nchw(call.tensor("x"), call.tensor("w"),
-                          {per_axis(call, "stride", 1), per_axis(call, "padding", 0), per_axis(call, "dilation", 1),
-                           call.integer("groups", 1)});
-     }},
     {"extent", "x axis",
      [](const Call& call) -> Value {
        return Expr(call.tensor("x").shape()[static_cast<int>(std::clamp<std::int64_t>(call.integer("axis"), -99, 99))]);
      }},
-    {"matmul", "a b", [](const Call& call) -> Value { return matmul(call.tensor("a"), call.tensor("b")); }},
-    {"pad", "x before after value",
-     [](const Call& call) -> Value {
-       return pad(call.tensor("x"),
-                  {call.sizes("before"), call.sizes("after"), call.has("value") ? call->scalar(call["value"]) : 0});
-     }},
-    {"relu", "x",
-     [](const Call& call) -> Value {
-       const Value x = call.value("x");
-       if (const auto* scalar = std::get_if<Expr>(&x)) return relu(*scalar);
-       return relu(std::holds_alternative<TenExpr>(x) ? std::get<TenExpr>(x) : call.tensor("x"));
-     }},
     {"saturate", "type x", [](const Call& call) { return convert(call, Op::saturate); }},
 };
 
-std::optional<DType> accumulator_type(const Call& call) {
-  return call.has("dtype") ? std::optional(call->type(call["dtype"])) : std::nullopt;
+std::array<std::span<const Operator>, 5> all_operators() {
+  return {basic_operators, movement_operators(), linear_operators(), network_operators(), reduction_operators()};
+}
+
+const Operator* find_operator(std::string_view name) {
+  for (const std::span<const Operator> rows : all_operators()) {
+    if (const auto row = std::ranges::find(rows, name, &Operator::name); row != rows.end()) return &*row;
+  }
+  return nullptr;
+}
+
+/// Whether this is `min(a, b)` or `max(a, b)`, rather than a reduction of the same name.
+bool compares_operands(std::string_view name, std::span<const Syntax> arguments) {
+  return (name == "min" || name == "max") && arguments.size() != 1 &&
+         std::ranges::count(arguments, Syntax::Kind::option, &Syntax::kind) == 0;
 }
 
 Value reduce_with_own_rule(const Call& call, const std::vector<Axis>& axes) {
@@ -114,7 +93,7 @@ Value reduce_with(const Call& call, const std::vector<Axis>& axes) {
 
 template <Expr (*Reduce)(const Expr&, const std::vector<Axis>&, std::optional<DType>)>
 Value accumulate_with(const Call& call, const std::vector<Axis>& axes) {
-  return Reduce(call->scalar(call["value"]), axes, accumulator_type(call));
+  return Reduce(call->scalar(call["value"]), axes, call.type("dtype"));
 }
 
 struct Reduction {
@@ -141,7 +120,9 @@ constexpr Reduction reductions[] = {
     evaluator.fail(callee, name + " needs an axis to reduce over", fmt::format("as in {}(k: n, a[k])", name));
   }
   std::vector<std::string> known = evaluator.surroundings().functions();
-  for (const Operator& row : operators) known.emplace_back(row.name);
+  for (const std::span<const Operator> rows : all_operators()) {
+    for (const Operator& row : rows) known.emplace_back(row.name);
+  }
   for (const Reduction& row : reductions) known.emplace_back(row.name);
   for (int op = 0; op < static_cast<int>(Op::truncating_div); ++op) known.emplace_back(info(static_cast<Op>(op)).name);
   evaluator.fail(callee, fmt::format("unknown function `{}`", name),
@@ -172,7 +153,7 @@ Value apply_to_values(Op op, std::span<const Value> operands, std::optional<DTyp
 Value call_operator(Evaluator& evaluator, const Syntax& call) {
   const Syntax& callee = call[0];
   const std::string name = unquote(callee);
-  if (const auto* row = std::ranges::find(operators, name, &Operator::name); row != std::end(operators)) {
+  if (const Operator* row = find_operator(name); row && !compares_operands(name, call[1].children)) {
     return evaluator.blame(call, [&] { return row->run(Call(evaluator, callee, call[1].children, row->parameters)); });
   }
   const std::optional<DType> type = dtype_named(name);

@@ -12,7 +12,7 @@ constexpr auto both = Harness::Backends::both;
 /// Many layers in one function, so that the C++ compiler runs once.
 class Layers {
  public:
-  void add(const ShapeExpr& image, const std::vector<std::int64_t>& weights, const Conv2dOptions& options,
+  void add(const ShapeExpr& image, const std::vector<std::int64_t>& weights, const ConvOptions& options,
            bool is_constant = false, DType type = f32) {
     const std::size_t id = outputs_.size();
     const TenExpr x = inputs_.emplace_back(placeholder(fmt::format("x{}", id), type, image));
@@ -75,12 +75,12 @@ TEST_CASE("channels on each side of the tile and block edges, and empty extents,
 }
 
 TEST_CASE("one symbolic convolution uses the packer, and is right at every width") {
-  for (const Conv2dOptions& options :
-       {Conv2dOptions{.padding = 1}, Conv2dOptions{}, Conv2dOptions{.stride = 2, .padding = 1}}) {
+  for (const ConvOptions& options :
+       {ConvOptions{.padding = 1}, ConvOptions{}, ConvOptions{.stride = 2, .padding = 1}}) {
     Layers layers;
     layers.add({dim("n"), 4, dim("h"), dim("w")}, {13, 4, 3, 3}, options, true);
     CHECK(occurrences(emit_loops(layers.function()), "pack_patches") == 1);
-    const Harness harness(layers.function(), options.stride.rows == 2 ? both : Harness::Backends::llvm);
+    const Harness harness(layers.function(), options.stride[0] == 2 ? both : Harness::Backends::llvm);
     for (int width = 3; width <= 41; ++width) {
       INFO("width ", width);
       CHECK(harness.fault_at({{"n", width % 3}, {"h", 3 + width % 7}, {"w", width}}) == "");

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -14,8 +15,21 @@ TenExpr input(const std::string& name, const ShapeExpr& shape, DType type = f32)
   return placeholder(name, type, shape);
 }
 
+/// Python's `range(extent)[start:stop:step]`.
+std::vector<int> python_slice(int extent, std::optional<int> start, std::optional<int> stop, int step) {
+  const int least = step > 0 ? 0 : -1;
+  const int most = extent + least;
+  const auto place = [&](std::optional<int> bound, int fallback) {
+    return bound ? std::clamp(*bound < 0 ? *bound + extent : *bound, least, most) : fallback;
+  };
+  const int end = place(stop, step > 0 ? most : least);
+  std::vector<int> places;
+  for (int at = place(start, step > 0 ? least : most); (end - at) * step > 0; at += step) places.push_back(at);
+  return places;
+}
+
 /// One element of a convolution, by plain loops.
-float convolved(const Array& images, const Array& weights, const Conv2dOptions& options,
+float convolved(const Array& images, const Array& weights, const ConvOptions& options,
                 const std::array<std::int64_t, 4>& point) {
   const auto [n, o, y, x] = point;
   const std::span<const std::int64_t> in = images.shape();
@@ -26,8 +40,8 @@ float convolved(const Array& images, const Array& weights, const Conv2dOptions& 
   for (std::int64_t c = first_channel; c < first_channel + window[1]; ++c) {
     for (std::int64_t r = 0; r < window[2]; ++r) {
       for (std::int64_t s = 0; s < window[3]; ++s, ++tap) {
-        const std::int64_t row = y * options.stride.rows + r * options.dilation.rows - options.padding.rows;
-        const std::int64_t column = x * options.stride.columns + s * options.dilation.columns - options.padding.columns;
+        const std::int64_t row = y * options.stride[0] + r * options.dilation[0] - options.padding[0];
+        const std::int64_t column = x * options.stride[1] + s * options.dilation[1] - options.padding[1];
         if (row < 0 || row >= in[2] || column < 0 || column >= in[3]) continue;
         total +=
             images.values<float>()[((n * in[1] + c) * in[2] + row) * in[3] + column] * weights.values<float>()[tap];
@@ -38,7 +52,7 @@ float convolved(const Array& images, const Array& weights, const Conv2dOptions& 
 }
 
 /// Convolves two images of 6 channels, 9 rows and 11 columns with 12 windows of 3 by 2.
-void check_convolution(const Conv2dOptions& options, std::int64_t rows, std::int64_t columns) {
+void check_convolution(const ConvOptions& options, std::int64_t rows, std::int64_t columns) {
   const Array images = whole_numbers(f32, {2, 6, 9, 11}, 1);
   const Array weights = whole_numbers(f32, {12, 6 / options.groups, 3, 2}, 2);
   const Array expected(f32, {2, 12, rows, columns});
@@ -98,6 +112,24 @@ TEST_CASE("pad") {
   CHECK_REFUSED(pad(a, {.after = {-1}}), "pad of a: i32[n]: after cannot be negative, but is [-1]");
   CHECK_REFUSED(pad(a, {.value = 0.5}), "pad of a: i32[n]: the literal 0.5 does not fit");
   CHECK_REFUSED(pad(a, {.value = cast(f32, 0)}), "pad of a: i32[n]: the value is f32");
+}
+
+TEST_CASE("a slice of a symbolic extent follows Python at every size") {
+  const TenExpr x = input("x", {dim("n")}, i32);
+  const std::vector<std::optional<int>> bounds = {std::nullopt, -4, -2, -1, 0, 1, 3};
+  for (const int step : {-2, -1, 1, 3}) {
+    for (const std::optional<int> start : bounds) {
+      for (const std::optional<int> stop : bounds) {
+        const Function f("f", {x}, {slice(x, {{start}, {stop}, {step}})});
+        INFO(to_string(f.outputs()[0].shape()));
+        for (std::vector<int> places; places.size() < 6; places.push_back(static_cast<int>(places.size()))) {
+          const std::vector<int> expected = python_slice(static_cast<int>(places.size()), start, stop, step);
+          const Array got = evaluate(f, {Array::of<int>({std::ssize(places)}, places)})[0];
+          CHECK(first_difference(got, Array::of<int>({std::ssize(expected)}, expected)) == "");
+        }
+      }
+    }
+  }
 }
 
 TEST_CASE("matmul multiplies vectors, matrices and batches") {

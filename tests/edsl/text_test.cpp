@@ -153,7 +153,7 @@ TEST_CASE("an error shows its place, its line and a remedy") {
       {"y[i] = a[i]", "an axis is written i: n"},
       {"y[i: n, i: n] = a[i]", "i is listed twice"},
       {"y = sqr(a)", "did you mean `sqrt`?"},
-      {"y = sum(a)", "sum needs an axis"},
+      {"y = sum(a[0])", "sum needs an axis"},
       {"y = a(0)", "a is a tensor, not a function"},
       {"y = pad(a, befor=[1])", "did you mean `before`?"},
       {"y = matmul(a)", "matmul needs its argument b"},

@@ -1,0 +1,53 @@
+// The reductions of whole tensors. Those of a scalar over its own axes are in operators.cpp.
+
+#include <fmt/format.h>
+
+#include <tenloom/edsl/operators/reductions.hpp>
+
+#include "edsl/text/operator_rows.hpp"
+
+namespace tenloom::text {
+namespace {
+
+TenExpr reduced_tensor(const Call& call) {
+  const Value x = call.value("x");
+  if (std::holds_alternative<Expr>(x)) {
+    call->fail(call["x"], fmt::format("{} needs an axis to reduce over, or a tensor", call.name()),
+               "a scalar is reduced as in sum(k: n, a[k]), and a tensor as in sum(a, axis=0)");
+  }
+  return std::holds_alternative<TenExpr>(x) ? std::get<TenExpr>(x) : call.tensor("x");
+}
+
+template <class Options, TenExpr (*Reduce)(const TenExpr&, const Options&)>
+Value call_tensor_reduction(const Call& call) {
+  // By position it would read as the second operand that `min` and `max` can have.
+  if (call.has("axis") && !call.is_named("axis"))
+    call->fail(call["axis"], fmt::format("{} takes its axis by name", call.name()),
+               fmt::format("as in {}(x, axis=1)", call.name()));
+  Options options{axis_list(call), call.flag("keepdims")};
+  if constexpr (requires { options.dtype; }) options.dtype = call.type("dtype");
+  if constexpr (requires { options.ddof; }) options.ddof = call.integer("ddof", 0);
+  return Reduce(reduced_tensor(call), options);
+}
+
+Value call_cumsum(const Call& call) {
+  return cumsum(call.tensor("x"), {call.axis("axis"), call.flag("reverse"), call.type("dtype")});
+}
+
+constexpr Operator rows[] = {
+    {"argmax", "x axis keepdims", call_tensor_reduction<ReduceOptions, argmax>},
+    {"argmin", "x axis keepdims", call_tensor_reduction<ReduceOptions, argmin>},
+    {"cumsum", "x axis reverse dtype", call_cumsum},
+    {"max", "x axis keepdims", call_tensor_reduction<ReduceOptions, max>},
+    {"mean", "x axis keepdims", call_tensor_reduction<ReduceOptions, mean>},
+    {"min", "x axis keepdims", call_tensor_reduction<ReduceOptions, min>},
+    {"prod", "x axis keepdims dtype", call_tensor_reduction<SumOptions, prod>},
+    {"sum", "x axis keepdims dtype", call_tensor_reduction<SumOptions, sum>},
+    {"var", "x axis keepdims ddof", call_tensor_reduction<VarOptions, var>},
+};
+
+}  // namespace
+
+std::span<const Operator> reduction_operators() { return rows; }
+
+}  // namespace tenloom::text
