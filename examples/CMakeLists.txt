@@ -10,3 +10,9 @@ foreach(source ${sources})
   target_include_directories(${name} SYSTEM PRIVATE ${STB_INCLUDE_DIR})
   target_link_libraries(${name} PRIVATE tenloom::tenloom tenloom_options ${STB_LIBRARY})
 endforeach()
+
+# These check their own results.
+if(TENLOOM_TESTS)
+  add_test(NAME examples/lstm COMMAND lstm)
+  add_test(NAME examples/matmul COMMAND matmul)
+endif()

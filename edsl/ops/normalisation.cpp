@@ -34,8 +34,10 @@ ReducedAxes normalised_axes(const OperatorCall& call, const AxisList& axis, cons
 TenExpr inverse_deviation(const OperatorCall& call, const ReducedAxes& axes, const Parameter& centre, const Expr& eps) {
   const TenExpr& x = call.operands[0];
   return axes.stage(call.stage("scale"), [&](const Indices& point, const std::vector<Axis>& over) {
-    const Expr distance = centre ? x(point) - (*centre)(axes.kept(point)) : x(point);
-    return 1 / sqrt(mean_of(sum(distance * distance, over), axes.reduced_shape().size()) + eps);
+    const DType wide = counting_type(x.dtype());
+    const Expr distance = cast(wide, centre ? x(point) - (*centre)(axes.kept(point)) : x(point));
+    return cast(x.dtype(),
+                1 / sqrt(mean_of(sum(distance * distance, over), axes.reduced_shape().size()) + cast(wide, eps)));
   });
 }
 

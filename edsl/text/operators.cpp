@@ -11,14 +11,16 @@
 namespace tenloom::text {
 namespace {
 
-/// `constant("w.npy")`, or `constant(f32, [2, 2], [1, 2, 3, 4])`.
+/// `constant("w.npy")`, `constant("model.safetensors", "weight")` or `constant(f32, [2, 2], [1, 2, 3, 4])`.
 Value make_constant_from(const Call& call) {
   const Syntax& source = call["source"];
   if (source.kind == Syntax::Kind::string) {
-    if (call.has("shape") || call.has("values"))
+    const bool has_name = call.has("shape") && call["shape"].kind == Syntax::Kind::string;
+    if ((call.has("shape") && !has_name) || call.has("values"))
       call->fail(source, "a constant from a file has the file's shape and values");
+    const std::optional<std::string> name = has_name ? std::optional(unquote(call["shape"])) : std::nullopt;
     return make_constant("constant",
-                         call->blame(source, [&] { return call->surroundings().load_array(unquote(source)); }));
+                         call->blame(source, [&] { return call->surroundings().load_array(unquote(source), name); }));
   }
   const DType type = call->type(source);
   std::vector<std::int64_t> shape;

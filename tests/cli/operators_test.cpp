@@ -2,11 +2,14 @@
 
 #include <doctest/doctest.h>
 
+#include <regex>
+
 #include <algorithm>
 
 #include "edsl/graph.hpp"
 #include "tests/operators/cases.hpp"
 #include "tests/support/arrays.hpp"
+#include "tests/support/gradients.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenloom::testing {
@@ -54,6 +57,25 @@ TEST_CASE("the operators give the values of NumPy and PyTorch") {
       CHECK_MESSAGE(error.empty(), error);
     }
   }
+}
+
+TEST_CASE("the operators' gradients match differences") {
+  int checked = 0;
+  for (OperatorCase one : load_operator_cases(TENLOOM_CASES "/operators")) {
+    for (Array& input : one.inputs) {
+      if (input.dtype() != f32) continue;
+      const std::span<const float> values = input.values<float>();
+      input =
+          Array::of({input.shape().begin(), input.shape().end()}, std::vector<double>(values.begin(), values.end()));
+    }
+    // Alternate cases take their symbolic form, which is slower to compile.
+    const std::string text = std::regex_replace(checked % 2 == 0 ? one.fixed : one.symbolic, std::regex("f32"), "f64");
+    if (std::ranges::count(one.inputs, f64, &Array::dtype) == 0) continue;
+    INFO(one.name, ": ", text);
+    CHECK(error_of([&] { CHECK(gradient_fault(parse(text).back().function(), one.inputs) == ""); }) == "");
+    ++checked;
+  }
+  CHECK(checked > 100);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 T number_in(const std::string& word) {
-  std::conditional_t<std::is_same_v<T, bool>, int, T> value = 0;
+  std::conditional_t<std::is_same_v<T, bool>, int, std::conditional_t<HalfFloat<T>, float, T>> value = 0;
   if (std::from_chars(word.data(), word.data() + word.size(), value).ptr != word.data() + word.size())
     throw Error("expected a number, but found " + word);
   return static_cast<T>(value);

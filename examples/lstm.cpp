@@ -1,0 +1,64 @@
+// An LSTM over sequences of any length, with its gradient. One kernel serves every length, and a step along the
+// gradient changes the loss by what the gradient says.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <tenloom/tenloom.hpp>
+
+using namespace tenloom;
+
+namespace {
+
+constexpr int batch = 8;
+constexpr int width = 32;
+
+Function lstm_with_gradient() {
+  const TenExpr weights = placeholder("weights", f32, {4 * width, 2 * width});
+  const TenExpr xs = placeholder("xs", f32, {dim("steps"), batch, width});
+  const TenExpr start = zeros({batch, width});
+  const auto [last, all] = scan({start, start}, {xs}, [&](const Tensors& state, const Tensors& items) {
+    const Tensors gates = split(dense(concatenate({items[0], state[0]}, 1), weights), 4, 1);
+    const TenExpr cell = sigmoid(gates[1]) * state[1] + sigmoid(gates[0]) * tanh(gates[2]);
+    const TenExpr hidden = sigmoid(gates[3]) * tanh(cell);
+    return Scanned{{hidden, cell}, {hidden}};
+  });
+  const TenExpr loss = squared_error(all[0], xs);
+  return {"lstm", {weights, xs}, {loss, differentiate(loss, weights)}};
+}
+
+Array random_array(std::vector<std::int64_t> shape, float deviation, std::mt19937& engine) {
+  Array array(f32, std::move(shape));
+  std::normal_distribution<float> normal(0, deviation);
+  std::ranges::generate(array.mutable_values<float>(), [&] { return normal(engine); });
+  return array;
+}
+
+}  // namespace
+
+int main() {
+  const Kernel lstm = jit(lstm_with_gradient());
+  std::mt19937 engine;
+  bool right = true;
+  for (const std::int64_t steps : {1, 10, 500}) {
+    const Array weights = random_array({4L * width, 2L * width}, 0.2F, engine);
+    const Array xs = random_array({steps, batch, width}, 1, engine);
+    const std::vector<Array> before = lstm(weights, xs);
+
+    constexpr float rate = 0.1F;
+    double expected = 0;
+    auto weight = weights.mutable_values<float>().begin();
+    for (const float slope : before[1].values<float>()) {
+      *weight++ -= rate * slope;
+      expected += rate * slope * slope;
+    }
+    const float loss = before[0].values<float>()[0];
+    const double gain = loss - lstm(weights, xs)[0].values<float>()[0];
+    fmt::print("{:3} steps: the loss {:.4f} fell by {:.6f}, and the gradient says {:.6f}\n", steps, loss, gain,
+               expected);
+    right &= std::abs(gain - expected) < 0.02 * expected;
+  }
+  return right ? 0 : 1;
+}
