@@ -1,7 +1,7 @@
 // Trains a small convolutional network on 8x8 pictures of digits. A whole step is one kernel: it picks a batch, runs
 // the network, finds the gradients, and updates the weights and their momenta in place.
 //
-// usage: train_digits IMAGES.npy LABELS.npy, with images [n, 8, 8] from 0 to 16 and labels [n] from 0 to 9.
+// usage: train_digits IMAGES.npy LABELS.npy, with images [n, 64] from 0 to 16 and labels [n] from 0 to 9.
 
 #include <fmt/format.h>
 
@@ -23,7 +23,7 @@ const std::vector<std::vector<std::int64_t>> shapes = {{16, 1, 3, 3}, {16, 1, 1}
                                                        {32, 1, 1},    {10, 512},  {10}};
 
 TenExpr network(const TenExpr& images, const Tensors& w) {
-  const TenExpr input = expand_dims(cast(f32, images) / 16, 1);
+  const TenExpr input = reshape(cast(f32, images) / 16, {-1, 1, 8, 8});
   const TenExpr first = relu(conv2d_nchw(input, w[0], {.padding = 1}) + w[1]);
   const TenExpr second = relu(conv2d_nchw(first, w[2], {.padding = 1}) + w[3]);
   return dense(flatten(max_pool2d(second, {.window = 2})), w[4], w[5]);
@@ -62,8 +62,10 @@ Function training_step(const TenExpr& images, const TenExpr& labels) {
 
 Function accuracy(const TenExpr& images, const TenExpr& labels) {
   Tensors inputs = parameters("weight");
-  const TenExpr is_right = argmax(network(images, inputs), {.axis = 1}) == cast(i64, labels);
-  inputs.insert(inputs.end(), {images, labels});
+  const TenExpr picks = placeholder("picks", i32, {dim("count")});
+  const TenExpr is_right =
+      argmax(network(take(images, picks, 0), inputs), {.axis = 1}) == cast(i64, take(labels, picks, 0));
+  inputs.insert(inputs.end(), {images, labels, picks});
   return {"accuracy", inputs, {mean(cast(f32, is_right))}};
 }
 
@@ -86,17 +88,21 @@ void show_progress(int epoch, double loss) {
 }
 
 void train(const Array& all_images, const Array& all_labels) {
-  if (all_images.rank() != 3 || all_labels.rank() != 1 || all_labels.size() < 2L * batch)
-    throw Error(fmt::format("the images must be [n, 8, 8] and the labels [n], with n at least {}", 2 * batch));
-  const TenExpr images = placeholder("images", all_images.dtype(), {dim("n"), 8, 8});
+  if (all_images.rank() != 2 || all_labels.rank() != 1 || all_labels.size() < 2L * batch)
+    throw Error(fmt::format("the images must be [n, 64] and the labels [n], with n at least {}", 2 * batch));
+  const TenExpr images = placeholder("images", all_images.dtype(), {dim("n"), 64});
   const TenExpr labels = placeholder("labels", all_labels.dtype(), {dim("n")});
   const Kernel step = jit(training_step(images, labels));
 
-  // The last fifth is held out.
-  const std::int64_t held_out = all_labels.size() / 5;
-  std::vector<int> order(all_labels.size() - held_out);
-  std::iota(order.begin(), order.end(), 0);
+  // A random fifth is held out.
   std::mt19937 engine;
+  std::vector<int> order(all_labels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, engine);
+  const std::int64_t held_out = all_labels.size() / 5;
+  const Array unseen = Array::of({held_out}, std::vector(order.end() - held_out, order.end()));
+  order.erase(order.end() - held_out, order.end());
+
   std::vector<Array> inputs = initial_state(engine);
   std::vector<Array> outputs = inputs;
   const Array picks(i32, {batch});
@@ -120,8 +126,7 @@ void train(const Array& all_images, const Array& all_labels) {
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   std::vector<Array> test(inputs.begin(), inputs.begin() + std::ssize(shapes));
-  test.push_back(all_images.crop({std::ssize(order), 0, 0}, {held_out, 8, 8}));
-  test.push_back(all_labels.crop({std::ssize(order)}, {held_out}));
+  test.insert(test.end(), {all_images, all_labels, unseen});
   fmt::print("\n{:.2f} ms a step; {:.1f}% of {} held-out images are right\n",
              time.count() / static_cast<double>(epochs * steps),
              100 * jit(accuracy(images, labels)).run(test)[0].values<float>()[0], held_out);

@@ -14,7 +14,7 @@ class Bits {
  public:
   explicit Bits(Builder& builder) : builder_(builder) {}
 
-  Value operator()(std::int32_t number) const { return builder_.constant({i32}, number); }
+  Value operator()(std::int32_t number) const { return builder_.constant(Type{i32}, number); }
   Value operator()(Op op, Value a, Value b) const { return builder_.apply(op, {a, b}); }
   Value operator()(Op op, Value a, std::int32_t b) const { return builder_.apply(op, {a, (*this)(b)}); }
   Value select(Value condition, Value a, Value b) const { return builder_.apply(Op::select, {condition, a, b}); }

@@ -18,18 +18,21 @@ struct Run {
   Index extent;
   Index a_stride;
   Index b_stride;
+  std::int64_t most = 0;  ///< A constant bound on the extent, or 0 if there is none.
 };
 
-/// The pairs of offsets at each point of `runs`, which are innermost first, if they are few and constant.
+/// The pairs of offsets at each point of `runs`, which are innermost first, if they are few and constant. The
+/// last may be cut short, which leaves the start of the table.
 std::optional<std::vector<std::int64_t>> tabulate(std::span<const Run> runs) {
   std::vector<std::int64_t> offsets = {0, 0};
-  for (const auto& [extent, a_stride, b_stride] : runs) {
+  for (const Run& run : runs) {
+    const auto& [extent, a_stride, b_stride, most] = run;
     const std::int64_t count = std::ssize(offsets) / 2;
-    if (!extent.is_constant() || !a_stride.is_constant() || !b_stride.is_constant() ||
-        extent.constant() > most_blocks / count) {
+    const std::int64_t steps = extent.as_constant().value_or(&run == &runs.back() ? most : 0);
+    if (steps == 0 || !a_stride.is_constant() || !b_stride.is_constant() || steps > most_blocks / count) {
       return std::nullopt;
     }
-    for (std::int64_t step = 1; step < extent.constant(); ++step) {
+    for (std::int64_t step = 1; step < steps; ++step) {
       for (std::int64_t block = 0; block < count; ++block) {
         offsets.insert(offsets.end(), {offsets[2 * block] + step * a_stride.constant(),
                                        offsets[2 * block + 1] + step * b_stride.constant()});
@@ -112,9 +115,10 @@ TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b
     if (is_single(&*loop) || extent == 0)
       singles = singles * extent;
     else if (!runs.empty() && continues(runs.back()))
-      runs.back().extent = runs.back().extent * extent;
+      runs.back() = {runs.back().extent * extent, runs.back().a_stride, runs.back().b_stride,
+                     std::min(runs.back().most, most_blocks + 1) * std::min(loop->most, most_blocks + 1)};
     else
-      runs.push_back({extent, *a_stride, *b_stride});
+      runs.push_back({extent, *a_stride, *b_stride, loop->most});
   }
   Depth depth;
   if (!runs.empty()) depth.run = runs[0];
@@ -128,7 +132,7 @@ TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b
   }
   depth.blocks =
       Access{make_constant_buffer(stage_.name + "_blocks", Array::of({std::ssize(*offsets)}, *offsets)), {0}};
-  depth.block_count = std::ssize(*offsets) / 2;
+  for (const Run& run : std::span(runs).subspan(1)) depth.block_count = depth.block_count * run.extent;
   return depth;
 }
 

@@ -12,6 +12,8 @@
 namespace tenloom::gradients {
 namespace {
 
+constexpr std::size_t most_cuts = 3;
+
 /// A variable from 0 up to its extent.
 struct Unknown {
   Var var;
@@ -26,8 +28,9 @@ struct Term {
 
 class Solver {
  public:
-  Solver(std::span<const Axis> domain, const ShapeExpr& shape)
-      : targets_(make_axes(shape)), facts_(facts_inside(targets_)) {
+  /// Bit `k` of `groups` says which phases of the `k`th cut axis to solve for: those with a tap more, or the others.
+  Solver(std::span<const Axis> domain, std::vector<Axis> element, Cutting cutting, unsigned groups)
+      : targets_(std::move(element)), facts_(facts_inside(targets_)), cutting_(cutting), groups_(groups) {
     result_.axes = targets_;
     for (const Axis& axis : targets_) result_.place.emplace_back(axis->var);
     for (const Axis& axis : domain) {
@@ -37,7 +40,7 @@ class Solver {
     }
   }
 
-  std::optional<Inverse> solve(std::span<const Index> indices) && {
+  std::optional<Inverse> solve(std::span<const Index> indices) {
     for (const Index& index : indices) {
       const auto in_unknowns = [&](const Atom& atom) {
         return values_.contains(atom) ? std::optional(values_.at(atom)) : std::nullopt;
@@ -57,6 +60,10 @@ class Solver {
     place_phases();
     return std::move(result_);
   }
+
+  std::size_t cuts() const { return phases_.size(); }
+  /// Whether the phases that were asked for exist, and are read.
+  bool is_reached() const { return is_reached_; }
 
  private:
   Index add_unknown(const std::string& name, const Index& extent, bool is_checked = true) {
@@ -82,6 +89,10 @@ class Solver {
     if (is_checked && has_own_range) result_.conditions.insert(result_.conditions.end(), {value, extent - 1 - value});
     std::erase_if(unknowns_, [&](const Unknown& other) { return other.var == var; });
     replace(var, value);
+  }
+
+  void reverse(const Unknown& unknown) {
+    settle(unknown, unknown.extent - 1 - add_unknown(unknown.var.name(), unknown.extent, unknown.is_checked), false);
   }
 
   void sum_over(const Unknown& unknown) {
@@ -134,8 +145,7 @@ class Solver {
   bool advance() {
     const Index& equation = equations_.back();
     for (const Unknown& unknown : unknowns_in(equation)) {
-      if (!facts_.refutes(stride_of(equation, unknown.var).value_or(0))) continue;
-      settle(unknown, unknown.extent - 1 - add_unknown(unknown.var.name(), unknown.extent, unknown.is_checked), false);
+      if (facts_.refutes(stride_of(equation, unknown.var).value_or(0))) reverse(unknown);
     }
     std::vector<Term> terms;
     Index total = -equation;
@@ -148,8 +158,8 @@ class Solver {
     if (terms.empty()) {
       result_.conditions.insert(result_.conditions.end(), {total, -total});
       equations_.pop_back();
-    } else if (!take_digit(terms, total)) {
-      undo_overlap(terms, total);
+    } else if (!cut_window(terms, total) && !take_digit(terms, total)) {
+      undo_overlap(terms);
     }
     return true;
   }
@@ -167,44 +177,66 @@ class Solver {
     return false;
   }
 
-  /// Solves a window such as `stride * position + tap` for its position.
-  void undo_overlap(std::span<const Term> terms, const Index& total) {
+  /// Solves for the longest of terms that overlap, or else gives up on one of the others.
+  void undo_overlap(std::span<const Term> terms) {
     const Term& longest = *std::ranges::max_element(terms, {}, [](const Term& term) {
       return std::pair(estimate(term.unknown.extent, HUGE_VAL), term.scale == 1);
     });
-    const Term& other = terms[&longest == terms.data() ? 1 : 0];
-    if (longest.scale == 1) return settle(longest.unknown, longest.unknown.var - equations_.back());
-    if (terms.size() > 2 || other.scale != 1 || !longest.scale.is_constant()) return sum_over(other.unknown);
-    // Only every so many taps can land on an element.
-    const Index& stride = longest.scale;
-    const auto [position, phase] = divide_element(total, stride.constant());
-    equations_.pop_back();
-    const Index tap = add_unknown(other.unknown.var.name(), ceil_div(other.unknown.extent, stride), false);
-    settle(other.unknown, tap * stride + phase);
-    settle(longest.unknown, position - tap);
+    if (longest.scale != 1) return sum_over(terms[&longest == terms.data() ? 1 : 0].unknown);
+    // The taps then run the same way as the positions, as a window's do.
+    for (const Term& term : terms) {
+      if (&term != &longest) reverse(term.unknown);
+    }
+    settle(longest.unknown, longest.unknown.var - equations_.back());
   }
 
-  /// The quotient and the remainder of `index`, as axes of their own if it is just a shifted axis of the tensor.
-  std::pair<Index, Index> divide_element(const Index& index, std::int64_t stride) {
+  /// Solves `stride * position + tap = element + shift` for one group of the element's phases.
+  bool cut_window(std::span<const Term> terms, const Index& total) {
     const auto target =
-        std::ranges::find_if(targets_, [&](const Axis& axis) { return (index - axis->var).is_constant(); });
-    if (target == targets_.end()) return {index / stride, index % stride};
-    const Index shift = Index(index.constant()) % stride;
-    const Axis position = make_axis(target->name(), {0, ceil_div((*target)->range.end + shift, stride)}, false);
-    const Axis phase = make_axis(target->name() + "_phase", {0, stride}, false);
-    const auto at = target - targets_.begin();
+        std::ranges::find_if(targets_, [&](const Axis& axis) { return (total - axis->var).is_constant(); });
+    const auto strided = std::ranges::find_if(terms, [](const Term& term) { return term.scale != 1; });
+    const auto tap = std::ranges::find(terms, 1, &Term::scale);
+    const Index window = tap == terms.end() ? 1 : tap->unknown.extent;
+    if (target == targets_.end() || strided == terms.end() || terms.size() != (tap == terms.end() ? 1 : 2) ||
+        !strided->scale.is_constant() || !window.is_constant() || phases_.size() == most_cuts) {
+      return false;
+    }
+    const std::int64_t stride = strided->scale.constant();
+    if (cutting_ == Cutting::if_windows_overlap && window.constant() <= stride) return false;
+
+    const bool has_extra_tap = (groups_ >> phases_.size() & 1U) != 0;
+    const std::int64_t boundary = window.constant() % stride;
+    const std::int64_t taps = window.constant() / stride + (has_extra_tap ? 1 : 0);
+    const Range phases = has_extra_tap ? Range{0, boundary} : Range{boundary, stride};
+    is_reached_ &= taps > 0 && phases.extent() != 0;
+    const auto [position, phase] =
+        cut(target - targets_.begin(), total.constant(), stride, is_reached_ ? phases : Range{0, 1});
+    equations_.pop_back();
+    const Index back = taps <= 1 ? 0 : taps - 1 - add_unknown(tap->unknown.var.name(), taps, false);
+    if (tap != terms.end()) settle(tap->unknown, back * stride + phase);
+    settle(strided->unknown, position - back);
+    return true;
+  }
+
+  /// Replaces an axis of the element by two, and gives the quotient and the remainder of it plus `shift`.
+  std::pair<Index, Index> cut(std::ptrdiff_t at, const Index& shift, std::int64_t stride, const Range& phases) {
+    const Axis& target = targets_[at];
+    const Index shifted = target->var + shift % stride;
+    const Axis position = make_axis(target.name(), {0, ceil_div(target->range.end + shift % stride, stride)}, false);
+    const Axis phase = make_axis(target.name() + "_phase", {0, phases.extent()}, false);
     result_.axes[at] = position;
-    result_.place[at] = ((*target)->var + shift) / stride;
-    phases_.emplace_back(phase, ((*target)->var + shift) % stride);
+    result_.place[at] = shifted / stride;
+    result_.covers.insert(result_.covers.end(), {shifted % stride - phases.begin, phases.end - 1 - shifted % stride});
+    phases_.emplace_back(phase, phases.extent() == 1 ? 0 : shifted % stride - phases.begin);
     first_cut_ = std::min(first_cut_, at);
     for (const Axis& axis : {position, phase}) facts_.assume(axis->var, axis->range);
-    replace((*target)->var, position->var * Index(stride) + phase->var - shift);
-    return {position->var + Index(index.constant()) / stride, phase->var};
+    replace(target->var, position->var * Index(stride) + phases.begin + phase->var - shift % stride);
+    return {position->var + shift / stride, phases.begin + phase->var};
   }
 
   /// The phases go before the positions, where they can join the channels of a convolution.
   void place_phases() {
-    if (!phases_.empty()) result_.own_axes = targets_;
+    result_.is_cut = !phases_.empty();
     for (const auto& [axis, value] : phases_) {
       result_.axes.insert(result_.axes.begin() + first_cut_, axis);
       result_.place.insert(result_.place.begin() + first_cut_, value);
@@ -213,6 +245,9 @@ class Solver {
 
   std::vector<Axis> targets_;
   Facts facts_;
+  Cutting cutting_;
+  unsigned groups_;
+  bool is_reached_ = true;
   std::unordered_map<Atom, Index> values_;  ///< The domain's axes in terms of the first unknowns.
   std::vector<Unknown> unknowns_;
   std::vector<Index> equations_;  ///< Each is 0.
@@ -223,8 +258,18 @@ class Solver {
 
 }  // namespace
 
-std::optional<Inverse> invert(std::span<const Axis> domain, std::span<const Index> indices, const ShapeExpr& shape) {
-  return Solver(domain, shape).solve(indices);
+std::optional<std::vector<Inverse>> invert(std::span<const Axis> domain, std::span<const Index> indices,
+                                           const std::vector<Axis>& element, Cutting cutting) {
+  std::vector<Inverse> parts;
+  for (unsigned groups = 0, count = 1; groups < count; ++groups) {
+    Solver solver(domain, element, cutting, groups);
+    std::optional<Inverse> part = solver.solve(indices);
+    // The groups fit together only if each is cut along the same axes.
+    if (!part || (groups > 0 && count != 1U << solver.cuts())) return std::nullopt;
+    count = 1U << solver.cuts();
+    if (solver.is_reached()) parts.push_back(std::move(*part));
+  }
+  return parts;
 }
 
 }  // namespace tenloom::gradients

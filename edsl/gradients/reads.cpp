@@ -23,6 +23,14 @@ Expr with_holes_kept(const Expr& value, const std::optional<Expr>& is_hole) {
   return select(*is_hole && value != value, 0, value);  // NOLINT(misc-redundant-expression)
 }
 
+bool is_product_of_elements(const Expr& value) {
+  const auto is_element = [](const Expr& factor) {
+    return factor->as<node::Read>() || (factor->is(Op::cast) && factor->operands[0]->as<node::Read>()) ||
+           (factor->is(Op::select) && factor->operands[1]->as<node::Read>());
+  };
+  return value->is(Op::mul) && std::ranges::all_of(value->operands, is_element);
+}
+
 /// The stage that sums a contribution, given the inverse of its read.
 class Summation {
  public:
@@ -56,13 +64,8 @@ class Summation {
   Adjoint make(const std::string& name) const {
     const std::optional<Expr> product = as_product();
     const Expr term = product ? *product : guarded(in_range_, guarded(taken_, with_holes_kept(*value_, is_hole_)));
-    TenExpr stage = make_compute(inverse_.own_axes.empty() ? name : name + "_phases", inverse_.axes,
-                                 {inverse_.summed.empty() ? term : sum(term, inverse_.summed)});
-    if (!inverse_.own_axes.empty()) {
-      std::vector<Expr> place;
-      for (const Index& index : inverse_.place) place.push_back(to_expr(index, inverse_.own_axes));
-      stage = make_compute(name, inverse_.own_axes, {stage(place)});
-    }
+    const TenExpr stage =
+        make_compute(name, inverse_.axes, {inverse_.summed.empty() ? term : sum(term, inverse_.summed)});
     return {stage, is_hole_ || !in_range_.empty() || !taken_.empty()};
   }
 
@@ -82,13 +85,7 @@ class Summation {
   /// A contraction's term as a plain product, which the tile can take: a factor is 0 where its own point is out of
   /// range, as if it were padded.
   std::optional<Expr> as_product() const {
-    const auto is_element = [](const Expr& factor) {
-      return factor->as<node::Read>() || (factor->is(Op::cast) && factor->operands[0]->as<node::Read>()) ||
-             (factor->is(Op::select) && factor->operands[1]->as<node::Read>());
-    };
-    if (inverse_.summed.empty() || !taken_.empty() || !(*value_)->is(Op::mul) ||
-        !std::ranges::all_of((*value_)->operands, is_element))
-      return std::nullopt;
+    if (inverse_.summed.empty() || !taken_.empty() || !is_product_of_elements(*value_)) return std::nullopt;
     std::vector<Expr> factors = (*value_)->operands;
     const auto has_own_axis = [&](const Expr& factor, const Expr& other) {
       return std::ranges::any_of(inverse_.axes, [&](const Axis& axis) {
@@ -129,6 +126,24 @@ class Summation {
   std::optional<Expr> value_;
   std::optional<Expr> is_hole_;
 };
+
+/// The adjoint from a stage for each group of phases.
+Adjoint interleaved(const Contribution& contribution, std::span<const Inverse> parts, const std::vector<Axis>& element,
+                    const std::string& name) {
+  const Facts facts = facts_inside(element);
+  Expr value = settle(0, contribution.value.dtype());
+  for (const Inverse& part : parts) {
+    std::vector<Expr> place;
+    for (const Index& index : part.place) place.push_back(to_expr(index, element));
+    Path covered;
+    for (const Index& condition : part.covers) {
+      if (!facts.proves(condition)) covered.push_back(to_expr(condition, element) >= 0);
+    }
+    const Expr read = Summation(contribution, part).make(name + "_phases").tensor(place);
+    value = covered.empty() ? read : select(all_of(covered), read, value);
+  }
+  return {make_compute(name, element, {value}), true};
+}
 
 /// How many of the last indices of `read` are each a whole axis that no other index uses.
 std::size_t count_window_axes(const Expr& read) {
@@ -201,10 +216,18 @@ Adjoint gather_contribution(const Contribution& contribution) {
   for (const Expr& index : contribution.read->operands) {
     if (index->index) indices.push_back(*index->index);
   }
-  std::optional<Inverse> inverse =
-      std::ssize(indices) == tensor.rank() ? invert(contribution.domain, indices, tensor.shape()) : std::nullopt;
-  if (!inverse) return scatter_contribution(contribution, adjoint_name(tensor));
-  return Summation(contribution, std::move(*inverse)).make(adjoint_name(tensor));
+  const std::vector<Axis> element = make_axes(tensor.shape());
+  const auto is_summed = [&](const Axis& axis) { return !contains(contribution.read->free_axes, axis); };
+  const bool contracts =
+      is_product_of_elements(contribution.value) && std::ranges::any_of(contribution.domain, is_summed);
+  const std::optional<std::vector<Inverse>> parts =
+      std::ssize(indices) < tensor.rank()
+          ? std::nullopt
+          : invert(contribution.domain, indices, element, contracts ? Cutting::always : Cutting::if_windows_overlap);
+  if (!parts) return scatter_contribution(contribution, adjoint_name(tensor));
+  if (parts->size() == 1 && !parts->front().is_cut)
+    return Summation(contribution, parts->front()).make(adjoint_name(tensor));
+  return interleaved(contribution, *parts, element, adjoint_name(tensor));
 }
 
 }  // namespace tenloom::gradients

@@ -93,7 +93,8 @@ Index recombined(const Facts& facts, const Index& index) {
       if (atom.kind() != Kind::mod) continue;
       const Index& dividend = atom.operands()[0];
       const Index& divisor = atom.operands()[1];
-      const Index joined = index + coefficient_of(index, atom) * (dividend - dividend / divisor * divisor - atom);
+      const Index joined =
+          index + coefficient_of(index, atom) * (dividend - facts.simplify(dividend / divisor) * divisor - atom);
       if (count_divisions(joined) < count_divisions(index) - 1 && facts.proves(divisor - 1)) {
         return recombined(facts, joined);
       }

@@ -94,11 +94,11 @@ class CostModel {
     const bool is_far = factor.extent * shape_.depth * bytes_ > 8 * static_cast<double>(target_.l2_bytes);
     const bool is_gathered = is_columns && factor.source == Source::along_depth;
     const double pack = factor.source == Source::constant ? 0 : is_gathered ? 1.5 : 2.5 / lanes_;
-    const double whole = fetch + (pack + (pack > 0 ? (is_far ? 16 : 4) * fetch : 0)) / sharers;
+    const double whole = fetch + (pack + (pack > 0 ? (is_far ? 16 : 4) * fetch : 0)) / (sharers * factor.repeats);
     // A task reads a short piece of each row of a large matrix, and waits for memory at the start of each.
     const double alone = pack + fetch + (factor.source == Source::contiguous && is_far ? row_start / block : 0);
-    const bool packs_whole =
-        factor.source == Source::constant || (factor.source != Source::window && whole < alone && !is_small);
+    const bool packs_whole = factor.source == Source::constant ||
+                             (factor.source != Source::window && whole < alone && (!is_small || factor.repeats > 1));
     packing = packs_whole ? Packing::whole : Packing::per_task;
     return packs_whole ? whole : alone;
   }

@@ -23,6 +23,7 @@ struct Factor {
   Source source;
   bool is_plain;         ///< Whether the tile could read it in place.
   bool leads_in_result;  ///< Whether neighbours along its axis are side by side in the result.
+  double repeats;        ///< How many members of the batch have the same one.
 };
 
 struct ProductShape {

@@ -75,7 +75,8 @@ std::vector<Definition> inline_producers(const Function& function, std::unordere
   std::vector<Definition> stages = definitions_of(function);
   for (Definition& stage : stages) {
     for (TenExpr& operand : stage.operands) {
-      while (is_plain_copy(operand) && !pinned.contains(operand.node().get()))
+      while (is_plain_copy(operand) && !pinned.contains(operand.node().get()) &&
+             !pinned.contains(producers_of(*operand.node())[0].node().get()))
         operand = producers_of(*operand.node())[0];
     }
   }

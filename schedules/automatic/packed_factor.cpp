@@ -41,9 +41,13 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   });
   std::vector<Axis> axes;
   ProductPoint point;
+  double repeats = 1;
   for (const Product::BatchIndex& index : product.batch) {
     const bool matters = contains(own.factor->free_axes, index.axis);
-    if (matters) batch_.push_back(point.batch.size());
+    if (matters)
+      batch_.push_back(point.batch.size());
+    else
+      repeats *= estimate(index.extent(), 4);
     point.batch.push_back(matters ? axes.emplace_back(make_axis(index.axis.name(), {0, index.extent()}, false))
                                   : Expr(DimExpr(0)));
   }
@@ -76,7 +80,7 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   const auto after_run =
       std::ranges::find_if(source.axes, [&](const Axis& axis) { return axis.same_as(own.run.back()); }) + 1;
   traits_ = {estimate(own.extent(), 1024), classify(product), is_plain,
-             std::all_of(after_run, source.axes.end(), is_single)};
+             std::all_of(after_run, source.axes.end(), is_single), repeats};
 }
 
 Source PackedFactor::classify(const Product& product) const {

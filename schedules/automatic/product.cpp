@@ -23,7 +23,8 @@ std::optional<std::int64_t> group_size(const Expr& factor, const Axis& axis) {
   return quotient->operands()[1].as_constant();
 }
 
-/// The longest run of axes that `factor` depends on and `other` does not; of equals, the last.
+/// The longest run of axes that `factor` depends on and `other` does not; of equals, the last. One that ends the
+/// result and fills a tile is long enough.
 Product::Side longest_run(std::span<const Axis> axes, const Expr& factor, const Expr& other) {
   Product::Side best{factor};
   Product::Side current{factor};
@@ -34,7 +35,8 @@ Product::Side longest_run(std::span<const Axis> axes, const Expr& factor, const 
     if (!is_own || is_shared || current.group > 0) current = {factor};
     if (is_own && (!is_shared || group)) current.run.push_back(axis);
     current.group = group.value_or(0);
-    if (!current.run.empty() && estimate(current.extent()) >= estimate(best.extent())) best = current;
+    const double enough = std::min(estimate(best.extent()), axis.same_as(axes.back()) ? 16 : HUGE_VAL);
+    if (!current.run.empty() && estimate(current.extent()) >= enough) best = current;
   }
   return best;
 }

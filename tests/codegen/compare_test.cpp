@@ -44,14 +44,14 @@ TEST_CASE("a comparison takes NaN and infinities to match themselves, and nothin
 
 TEST_CASE("a comparison names the first stage that differs, not the output") {
   CHECK(compare_with_reference(Schedule(row_sums()), {lossy_rows()}) ==
-        "stage total of rows differs at [1]: got 33554432, but the reference gives 33562624");
+        "stage total of rows differs at [1]: got 33554432.0, but the reference gives 33562624.0");
 }
 
 TEST_CASE("a comparison says which stages a schedule hides") {
   Schedule schedule(row_sums());
   schedule["total"].compute_at(schedule["half"].tensor(), schedule["half"].loops()[0]);
   CHECK(compare_with_reference(schedule, {lossy_rows()}) ==
-        "stage half of rows differs at [1]: got 16777216, but the reference gives 16781312\n"
+        "stage half of rows differs at [1]: got 16777216.0, but the reference gives 16781312.0\n"
         "  note: the schedule hides the values of these earlier stages: total");
 }
 

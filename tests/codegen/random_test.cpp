@@ -23,7 +23,7 @@ TEST_CASE("a schedule that is accepted gives the reference's answer, through bot
 
 TEST_CASE("the random schedules use every primitive") {
   std::string all;
-  for (int seed = 0; seed < 500; ++seed) all += make_trial(seed, 30).schedule;
+  for (int seed = 0; seed < 1000; ++seed) all += make_trial(seed, 30).schedule;
   for (const char* primitive :
        {"split",      "fuse",        "reorder",          "parallel",     "vectorize",      "unroll",
         "compute_at", "store_at",    "store_root",       "compute_with", "compute_inline", "compute_root",

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "runtime/files.hpp"
+#include "tests/support/gradients.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenloom::testing {
@@ -54,7 +55,11 @@ void check_results(std::string text) {
   for (const Program& program : module.programs()) {
     std::vector<DimensionValue> sizes;
     for (const std::string& name : program.function().dimensions()) sizes.push_back({name, 19 + std::ssize(sizes)});
-    CHECK((program.schedule() ? Harness(*program.schedule()) : Harness(program.function())).fault_at(sizes) == "");
+    const Harness harness = program.schedule() ? Harness(*program.schedule()) : Harness(program.function());
+    // Whole numbers give exact results, unless there is a math function.
+    const bool is_exact = text.find("tanh") == std::string::npos && text.find("cross_entropy") == std::string::npos;
+    CHECK((is_exact ? harness.fault_at(sizes) : harness.fault(inputs_for(program.function(), sizes, 1), 2e-5, sizes)) ==
+          "");
   }
 }
 

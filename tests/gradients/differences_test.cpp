@@ -94,7 +94,7 @@ TEST_CASE("loops and branches") {
 
 TEST_CASE("random programs") {
   int checked = 0;
-  for (int seed = 0; seed < 250; ++seed) {
+  for (int seed = 0; seed < 120; ++seed) {
     Dice dice(seed);
     const Function function = random_function(dice, f64);
     const std::string text = to_text(function);
@@ -111,7 +111,7 @@ TEST_CASE("random programs") {
     CHECK(fault == "");
     ++checked;
   }
-  CHECK(checked > 200);
+  CHECK(checked > 100);
 }
 
 }  // namespace

@@ -56,7 +56,8 @@ TEST_CASE("the gradients of products and convolutions run on the tile") {
   const TenExpr images = placeholder("images", f32, {2, 32, 20, 20});
   const TenExpr weights = placeholder("weights", f32, {48, 32, 3, 3});
   for (const int stride : {1, 2})
-    CHECK(tiles_in(conv2d_nchw(images, weights, {.stride = stride, .padding = 1}), images, weights) == 2);
+    CHECK(tiles_in(conv2d_nchw(images, weights, {.stride = stride, .padding = 1}), images, weights) ==
+          1 + stride * stride);
 }
 
 TEST_CASE("differentiate refuses what has no derivative") {

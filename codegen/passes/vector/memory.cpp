@@ -51,6 +51,27 @@ Value VectorMemory::load_strided(const Buffer& buffer, const Index& first, int s
   return result;
 }
 
+/// For lanes at known distances within one vector's width, as when each element is repeated. Two loads cover them and
+/// no more.
+std::optional<Value> VectorMemory::load_near(const Buffer& buffer, const Index& offset) const {
+  if (lanes_.has_data(offset)) return std::nullopt;
+  const Index first = builder_.facts().simplify(lanes_.at(offset, 0));
+  std::vector<int> picks;
+  for (int lane = 0; lane < lanes_.width(); ++lane) {
+    const std::optional<std::int64_t> distance =
+        (builder_.facts().simplify(lanes_.at(offset, lane)) - first).as_constant();
+    if (!distance || std::abs(*distance) >= lanes_.width()) return std::nullopt;
+    picks.push_back(static_cast<int>(*distance));
+  }
+  const auto [least, most] = std::ranges::minmax(picks);
+  const auto piece = static_cast<int>(std::bit_floor<unsigned>(most - least + 1));
+  if (piece < 2) return std::nullopt;
+  const int second = most + 1 - piece;
+  for (int& pick : picks) pick = pick - least < piece ? pick - least : piece + pick - second;
+  const auto load_at = [&](int start) { return builder_.load({buffer, {first + start}}, {buffer->element, piece}); };
+  return builder_.shuffle({load_at(least), load_at(second)}, std::move(picks));
+}
+
 Access VectorMemory::spill(Value vector) const {
   const Access access{make_buffer({"lanes", vector.type.element, Storage::stack, {lanes_.width()}}), {0}};
   builder_.allocate(access.buffer);
@@ -87,6 +108,7 @@ Value VectorMemory::load(const Buffer& buffer, const Index& offset, Value mask) 
   }
   if (is_all_on(on) && step > 1 && step <= longest_dense_step && type.lanes > 2)
     return load_strided(buffer, first.indices[0], static_cast<int>(*step));
+  if (const std::optional<Value> near = is_all_on(on) ? load_near(buffer, offset) : std::nullopt) return *near;
   if (is_written_out(offset, mask)) {
     return lanes_.one_by_one([&](int lane) {
       return builder_.load({buffer, {lanes_.at(offset, lane)}, lanes_.is_alive(mask, lane)}, {type.element});

@@ -24,6 +24,7 @@ class VectorMemory {
   Value reversed(Value value) const;
   Value load_strided(const Buffer& buffer, const Index& first, int step) const;
   void store_first_lanes(const Access& access, Value value) const;
+  std::optional<Value> load_near(const Buffer& buffer, const Index& offset) const;
   Access spill(Value vector) const;
   void copy_in_a_loop(const Buffer& buffer, const Index& offset, Value mask, const Access& spilled, bool is_load) const;
 

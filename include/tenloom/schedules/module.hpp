@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +14,10 @@
 
 namespace tenloom {
 
+namespace jaxpr {
+struct Document;
+}
+
 /// What can be compiled: a Schedule, or a Function that is left to the automatic one.
 class Program {
  public:
@@ -19,13 +25,18 @@ class Program {
   Program(Function function) : function_(std::move(function)) {}
   Program(Schedule schedule) : function_(schedule.function()), schedule_(std::move(schedule)) {}
   // NOLINTEND(*-explicit-*)
+  Program(Function function, std::shared_ptr<const jaxpr::Document> source)
+      : function_(std::move(function)), jaxpr_(std::move(source)) {}
 
   const Function& function() const { return function_; }
   const std::optional<Schedule>& schedule() const { return schedule_; }
+  /// What it was translated from, if that is a jaxpr.
+  const jaxpr::Document* jaxpr() const { return jaxpr_.get(); }
 
  private:
   Function function_;
   std::optional<Schedule> schedule_;
+  std::shared_ptr<const jaxpr::Document> jaxpr_;
 };
 
 /// One or more programs with different names, which are read, printed or emitted together.
@@ -60,5 +71,19 @@ Module load_text(const std::filesystem::path& path);
 std::string to_text(const Module& module);
 /// The same in a file, with each large constant in an `.npy` file beside it.
 void save_text(const std::filesystem::path& path, const Module& module);
+
+/// Reads a jaxpr in JSON, as a module of one function that is named after `path`. Its constants are in files below the
+/// folder of `path`, unless `arrays` has one under the same name. A mistake throws a SourceError.
+Module parse_jaxpr(std::string_view json, const std::filesystem::path& path = "jaxpr",
+                   const std::map<std::string, Array>& arrays = {});
+Module load_jaxpr(const std::filesystem::path& path);
+
+/// JSON equal to that which `program` was read from. Throws if it was not.
+std::string to_jaxpr(const Program& program);
+/// The same in a file, with the files of its constants beside it.
+void save_jaxpr(const std::filesystem::path& path, const Program& program);
+
+/// `load_jaxpr` for a `.json` file, and otherwise `load_text`.
+Module load_module(const std::filesystem::path& path);
 
 }  // namespace tenloom
