@@ -33,7 +33,7 @@ get_target_property(llvm_library LLVM LOCATION)
 file(REAL_PATH ${llvm_library} llvm_library)
 target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE ${llvm_library})
 tenloom_add_part(tenloom edsl Boost::headers nlohmann_json::nlohmann_json)
-tenloom_add_part(tenloom schedules)
+tenloom_add_part(tenloom schedules nlohmann_json::nlohmann_json)
 tenloom_add_part(tenloom codegen)
 
 # Only these files can see LLVM's headers, which are slow to compile.

@@ -96,7 +96,7 @@ std::string as_text(const nlohmann::ordered_json& report) {
 
 void perform(const BenchRequest& request) {
   const Invocation& invocation = request.invocation;
-  const Module module = load_text(invocation.file);
+  const Module module = load_module(invocation.file);
   const Program& program = invocation.program_in(module);
   const Figures figures = measure(invocation, program, gather_inputs(invocation, program.function()));
   const nlohmann::ordered_json report = {{"function", program.function().name()},

@@ -39,6 +39,7 @@ constexpr const char* emit_footer = R"(Forms that hold every function of the fil
 Forms that hold the last function, or the one that --fn names:
   loops      the loop nest
   schedule   the function and its schedule, as a .ten file to edit
+  jaxpr      the JSON that it was read from, with its constants
   dot        the graph of tensors, for Graphviz
 
 Examples:
@@ -52,7 +53,7 @@ constexpr const char* bench_footer = R"(Examples:
 const std::map<std::string, std::variant<Format, View>> forms = {
     {"cpp", Format::cpp},       {"header", Format::header}, {"llvm", Format::llvm}, {"asm", Format::assembly},
     {"object", Format::object}, {"shared", Format::shared}, {"loops", View::loops}, {"schedule", View::schedule},
-    {"text", View::text},       {"dot", View::dot}};
+    {"text", View::text},       {"jaxpr", View::jaxpr},     {"dot", View::dot}};
 
 DimensionValue parse_dimension(const std::string& word) {
   const std::size_t equals = word.find('=');
@@ -127,7 +128,7 @@ void check(const EmitRequest& request) {
     throw CLI::ValidationError("--to object and --to shared write binary files, and need -o");
   }
   if (!request.takes_module() && request.functions.size() > 1) {
-    throw CLI::ValidationError("--to loops, schedule and dot show one function, so they take only one --fn");
+    throw CLI::ValidationError("--to loops, schedule, jaxpr and dot show one function, so they take only one --fn");
   }
   if (request.depfile && is_same_file(*request.depfile, *request.output)) {
     throw CLI::ValidationError("--depfile and -o name the same file");

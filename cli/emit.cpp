@@ -45,6 +45,7 @@ void write(View view, const Module& module, const EmitRequest& request) {
   switch (view) {
     case View::loops: return write_string(emit_loops(program, request.options));
     case View::dot: return write_string(to_dot(program.function()));
+    case View::jaxpr: return request.output ? save_jaxpr(*request.output, program) : print(to_jaxpr(program));
     case View::text: return write_module(module);
     case View::schedule:
       return write_module(program.schedule() ? *program.schedule()
@@ -72,7 +73,7 @@ std::string dependency_rule(const fs::path& target, const Module& module) {
 }  // namespace
 
 void perform(const EmitRequest& request) {
-  const Module module = load_text(request.file);
+  const Module module = load_module(request.file);
   if (request.output) check_destination(*request.output, module);
   if (request.depfile) check_destination(*request.depfile, module);
   if (const auto* format = std::get_if<Format>(&request.form); request.output && format && *format == Format::cpp) {

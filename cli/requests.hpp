@@ -38,7 +38,7 @@ struct BenchRequest {
 };
 
 /// What `emit` writes to be read, as a Format is written to be built.
-enum class View : std::uint8_t { loops, schedule, text, dot };
+enum class View : std::uint8_t { loops, schedule, text, jaxpr, dot };
 
 struct EmitRequest {
   std::filesystem::path file;

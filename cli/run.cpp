@@ -37,7 +37,7 @@ std::vector<Array> call(const Invocation& invocation, const Program& program, Ar
 
 void perform(const RunRequest& request) {
   const Invocation& invocation = request.invocation;
-  const Module module = load_text(invocation.file);
+  const Module module = load_module(invocation.file);
   const Program& program = invocation.program_in(module);
   check_outputs(request, module, program.function());
   const std::vector<Array> inputs = gather_inputs(invocation, program.function());

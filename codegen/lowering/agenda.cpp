@@ -56,6 +56,24 @@ void make_agenda(Context& context) {
   std::ranges::sort(context.agenda[0], {}, [&](int id) { return std::pair(late.contains(id), context.ranks[id]); });
 }
 
+bool can_scatter_in_place(const Context& context, const Region& region, const TenExpr& result, const TenExpr& base) {
+  if (!result->as<Scatter>() || result->region() != region.id) return false;
+  // A chain of scatters shares one place, which the first of them takes over.
+  int first = *context.plan.id_of(result);
+  for (const TenExpr* below = context.definitions[first].operands.data();
+       (*below)->as<Scatter>() && context.heirs.contains(*below); below = context.definitions[first].operands.data()) {
+    first = *context.plan.id_of(*below);
+  }
+  const auto is_base = [&](const TenExpr& tensor) { return tensor.same_as(base); };
+  std::ptrdiff_t uses = std::ranges::count_if(region.results, is_base);
+  const std::vector<int>& order = context.agenda.at(region.id);
+  for (auto id = std::ranges::find(order, first); id != order.end(); ++id)
+    for_each_inside(context, *id, [&](int reader) {
+      uses += std::ranges::count_if(producers_of(context.definitions[reader]), is_base);
+    });
+  return is_base(context.definitions[first].operands[0]) && uses == 1;
+}
+
 bool can_write_over(const Context& context, const TenExpr& output, const TenExpr& input) {
   const int writer = *context.plan.id_of(output);
   const auto is_own_point = [](const Expr& index, const Axis& axis) {

@@ -14,4 +14,8 @@ void make_agenda(Context& context);
 /// reads each element only to compute that same element.
 bool can_write_over(const Context& context, const TenExpr& output, const TenExpr& input);
 
+/// Whether the scatter `result` can change its base, a parameter of `region`, where it lies: nothing else reads the
+/// base from then on.
+bool can_scatter_in_place(const Context& context, const Region& region, const TenExpr& result, const TenExpr& base);
+
 }  // namespace tenloom::loops

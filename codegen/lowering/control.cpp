@@ -1,8 +1,10 @@
 // A carry has two slots, which take turns: a step reads one, and the stage that computes the next value writes straight
 // into the other. Items and outputs are rows of their sequences. So a step copies only what no stage of it computes.
+// A carry that is only scattered into has one slot, and a step touches just what it changes.
 
 #include "edsl/control.hpp"
 
+#include "codegen/lowering/agenda.hpp"
 #include "codegen/lowering/produce.hpp"
 #include "codegen/lowering/values.hpp"
 
@@ -93,8 +95,12 @@ class ControlLowering {
       const TenExpr& parameter = regions_[0].parameters[i];
       Buffer& slots = slots_.emplace_back();
       if (regions_[0].results[i].same_as(parameter)) continue;
-      slots =
-          make_local(context_.plan.name_of(parameter), parameter.dtype(), extents_of(ShapeExpr{2} + parameter.shape()));
+      const TenExpr& next = regions_[0].results[i];
+      const auto is_next = [&](const TenExpr& result) { return result.same_as(next); };
+      const bool is_in_place = std::ranges::count_if(regions_[0].results, is_next) == 1 &&
+                               can_scatter_in_place(context_, regions_[0], next, parameter);
+      slots = make_local(context_.plan.name_of(parameter), parameter.dtype(),
+                         extents_of(ShapeExpr{is_in_place ? 1 : 2} + parameter.shape()));
       builder_.allocate(slots);
       copy(context_, context_.view_of(operands_[i]), carry_at(i, 0), parameter);
     }
@@ -102,7 +108,8 @@ class ControlLowering {
 
   /// Where a carry is after `steps` steps.
   View carry_at(std::size_t position, const Index& steps) const {
-    return slots_[position] ? View{slots_[position], {steps % 2}} : context_.view_of(operands_[position]);
+    return slots_[position] ? View{slots_[position], {steps % slots_[position]->extents[0]}}
+                            : context_.view_of(operands_[position]);
   }
 
   /// Binds the carries, and says where their next values go.

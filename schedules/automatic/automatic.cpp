@@ -69,6 +69,9 @@ class Scheduler {
     operands.push_back(scatter.values);
     for (const TenExpr& operand : operands) {
       if (!recipe_.read_once.contains(operand.node().get()) || has_checks(*operand->as<Compute>())) continue;
+      // What reads the base had better finish first, so that the base can be changed in place.
+      const auto is_base = [&](const TenExpr& producer) { return producer.same_as(scatter.base); };
+      if (std::ranges::any_of(producers_of(*operand.node()), is_base)) continue;
       recipe_.steps.emplace_back([operand](Schedule& schedule) { schedule[operand].compute_inline(); });
     }
   }
