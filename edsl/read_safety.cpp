@@ -191,6 +191,8 @@ class ReadAnalysis {
     for (const auto& [reached, slack] : {std::pair{*least, *least}, {*most, extent_of(read, axis) - 1 - *most}}) {
       if (facts_.proves(slack)) continue;
       if (facts_.refutes(slack)) refuse(read, axis, reached);
+      // A region may never run, so its needs cannot be the whole call's.
+      if (std::ranges::any_of(bodies_, [](const Expr& body) { return body->is_in_region; })) return false;
       SizeCondition condition{
           {slack}, fmt::format("{} {}", describe_stray_read(stage_, tensor_of(read), axis), to_string(reached))};
       for (const Index& extent : extents_of(axes)) {

@@ -8,6 +8,43 @@
 #include "edsl/graph.hpp"
 
 namespace tenloom::gradients {
+namespace {
+
+/// The scatters, first to last, if `tensor` only adds to zeros.
+Tensors scatters_into_zeros(TenExpr tensor) {
+  Tensors chain;
+  while (tensor->as<Scatter>() && tensor->as<Scatter>()->combine == Op::add)
+    tensor = chain.emplace_back(tensor)->as<Scatter>()->base;
+  const auto* start =
+      tensor->as<Compute>() ? tensor->as<Compute>()->bodies[tensor.component()]->as<node::Constant>() : nullptr;
+  return start && start->value.bits == 0 ? Tensors(chain.rbegin(), chain.rend()) : Tensors();
+}
+
+}  // namespace
+
+TenExpr added(const std::string& name, const Tensors& parts) {
+  Tensors dense;
+  Tensors scatters;
+  for (const TenExpr& part : parts) {
+    const Tensors chain = scatters_into_zeros(part);
+    if (chain.empty()) dense.push_back(part);
+    scatters.insert(scatters.end(), chain.begin(), chain.end());
+  }
+  TenExpr total = dense.empty() ? scatters[0]->as<Scatter>()->base : dense[0];
+  if (dense.size() > 1) {
+    total = compute(name, total.shape(), {}, [&](const std::vector<Expr>& point) {
+      Expr value = dense[0](point);
+      for (const TenExpr& part : std::span(dense).subspan(1)) value = value + part(point);
+      return value;
+    });
+  }
+  for (const TenExpr& scatter : scatters) {
+    Tensors operands = operands_of(*scatter.node());
+    operands[0] = total;
+    total = with_operands(scatter, operands);
+  }
+  return total;
+}
 
 TenExpr filled(const std::string& name, DType type, const ShapeExpr& shape, const Expr& value) {
   return make_compute(name, make_axes(shape), {settle(value, type)});
@@ -33,11 +70,9 @@ std::optional<Adjoint> Adjoints::total(const TenExpr& tensor) {
   if (found == parts_.end()) return std::nullopt;
   std::vector<Adjoint>& parts = found->second;
   if (parts.size() == 1) return parts[0];
-  const TenExpr sum = compute(adjoint_name(tensor), tensor.shape(), {}, [&](const std::vector<Expr>& point) {
-    Expr value = parts[0].tensor(point);
-    for (const Adjoint& part : std::span(parts).subspan(1)) value = value + part.tensor(point);
-    return value;
-  });
+  Tensors tensors;
+  for (const Adjoint& part : parts) tensors.push_back(part.tensor);
+  const TenExpr sum = added(adjoint_name(tensor), tensors);
   parts = {{sum, std::ranges::all_of(parts, &Adjoint::has_holes)}};
   return parts[0];
 }

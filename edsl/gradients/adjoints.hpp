@@ -52,6 +52,9 @@ void pull_back_stage(const TenExpr& stage, Adjoints& adjoints);
 void pull_back_scatter(const TenExpr& tensor, Adjoints& adjoints);
 void pull_back_control(const TenExpr& tensor, Adjoints& adjoints);
 
+/// The sum of tensors of one type and shape. One that is a scatter into zeros is scattered into the rest.
+TenExpr added(const std::string& name, const Tensors& parts);
+
 TenExpr filled(const std::string& name, DType type, const ShapeExpr& shape, const Expr& value);
 
 inline std::string adjoint_name(const TenExpr& tensor) { return "d_" + tensor.name(); }

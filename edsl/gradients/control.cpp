@@ -8,6 +8,7 @@
 #include <tenloom/runtime/error.hpp>
 
 #include "edsl/gradients/adjoints.hpp"
+#include "edsl/ops/floats.hpp"
 
 namespace tenloom::gradients {
 namespace {
@@ -50,7 +51,7 @@ class ScanPullBack {
     Tensors carries;
     for (const std::size_t i : carried_) carries.push_back(adjoints_.total_or_zeros(own_[i]));
     for (const TenExpr& tensor : captured_)
-      carries.push_back(filled(adjoint_name(tensor), tensor.dtype(), tensor.shape(), 0));
+      carries.push_back(filled(adjoint_name(tensor), counting_type(tensor.dtype()), tensor.shape(), 0));
     Tensors sequences;
     append(sequences, std::span(own_).last(forward_.carries));
     append(sequences, std::span(forward_.operands).subspan(forward_.carries));
@@ -64,7 +65,10 @@ class ScanPullBack {
     const Tensors results = finish(std::move(backward));
     auto next = results.begin();
     for (const std::size_t i : carried_) adjoints_.add(forward_.operands[i], {*next++, true});
-    for (const TenExpr& tensor : captured_) adjoints_.add(tensor, {*next++, true});
+    for (const TenExpr& tensor : captured_) {
+      const TenExpr& total = *next++;
+      adjoints_.add(tensor, {is_half(tensor.dtype()) ? cast(tensor.dtype(), total) : total, true});
+    }
     for (const std::size_t i : walked_) adjoints_.add(forward_.operands[i], {*next++, true});
   }
 
@@ -82,7 +86,8 @@ class ScanPullBack {
     append(inputs, captured_);
     for (const std::size_t i : walked_) inputs.push_back(arguments[i]);
     Tensors results = pull_back(seeds, inputs, Reach::up_to_inputs);
-    for (std::size_t i = carried_.size(); i < carries.size(); ++i) results[i] = carries[i] + results[i];
+    for (std::size_t i = carried_.size(); i < carries.size(); ++i)
+      results[i] = added(results[i].name(), {carries[i], widened(results[i])});
     return results;
   }
 

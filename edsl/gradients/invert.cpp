@@ -13,6 +13,7 @@ namespace tenloom::gradients {
 namespace {
 
 constexpr std::size_t most_cuts = 3;
+constexpr double most_idle_terms = 16;
 
 /// A variable from 0 up to its extent.
 struct Unknown {
@@ -158,10 +159,9 @@ class Solver {
     if (terms.empty()) {
       result_.conditions.insert(result_.conditions.end(), {total, -total});
       equations_.pop_back();
-    } else if (!cut_window(terms, total) && !take_digit(terms, total)) {
-      undo_overlap(terms);
+      return true;
     }
-    return true;
+    return cut_window(terms, total) || take_digit(terms, total) || undo_overlap(terms);
   }
 
   /// Solves for a term whose step is more than all the others can add up to.
@@ -177,17 +177,24 @@ class Solver {
     return false;
   }
 
-  /// Solves for the longest of terms that overlap, or else gives up on one of the others.
-  void undo_overlap(std::span<const Term> terms) {
+  /// Solves for the longest of terms that overlap, or else sums over one of the others, unless most of a long sum
+  /// would find nothing.
+  bool undo_overlap(std::span<const Term> terms) {
     const Term& longest = *std::ranges::max_element(terms, {}, [](const Term& term) {
       return std::pair(estimate(term.unknown.extent, HUGE_VAL), term.scale == 1);
     });
-    if (longest.scale != 1) return sum_over(terms[&longest == terms.data() ? 1 : 0].unknown);
+    if (longest.scale != 1) {
+      const Unknown& other = terms[&longest == terms.data() ? 1 : 0].unknown;
+      if (std::min(estimate(longest.scale, HUGE_VAL), estimate(other.extent, HUGE_VAL)) > most_idle_terms) return false;
+      sum_over(other);
+      return true;
+    }
     // The taps then run the same way as the positions, as a window's do.
     for (const Term& term : terms) {
       if (&term != &longest) reverse(term.unknown);
     }
     settle(longest.unknown, longest.unknown.var - equations_.back());
+    return true;
   }
 
   /// Solves `stride * position + tap = element + shift` for one group of the element's phases.

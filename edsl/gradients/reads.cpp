@@ -6,6 +6,7 @@
 
 #include "edsl/axes.hpp"
 #include "edsl/gradients/invert.hpp"
+#include "edsl/ops/floats.hpp"
 #include "edsl/read_safety.hpp"
 
 namespace tenloom::gradients {
@@ -195,11 +196,13 @@ Adjoint scatter_contribution(const Contribution& contribution, const std::string
     const Expr safe = path.empty() ? index : transform({&index, 1}, keep_inside)[0];
     index_tensors.push_back(make_compute(name + "_index", places, {substitute(safe, values)}));
   }
-  const Expr term = substitute(guarded(path, with_holes_kept(value, is_hole)), values);
+  const Expr term =
+      cast(counting_type(value.dtype()), substitute(guarded(path, with_holes_kept(value, is_hole)), values));
   const TenExpr rows = make_compute(name + "_values", axes, {summed.empty() ? term : sum(term, summed)});
   const TenExpr zeros = filled(name + "_zeros", rows.dtype(), tensor_of(read).shape(), 0);
-  const bool may_skip = !path.empty() || !summed.empty() || places.size() < axes.size();
-  return {renamed(scatter(zeros, index_tensors, rows, {.combine = Op::add, .drop = may_skip}), {name}), true};
+  const TenExpr total =
+      renamed(scatter(zeros, index_tensors, rows, {.combine = Op::add, .drop = !path.empty()}), {name});
+  return {total.dtype() == value.dtype() ? total : cast(value.dtype(), total), true};
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ std::optional<Expr> through_function(Op op, const Expr& x, const Expr& y, const 
   using namespace std::numbers;  // NOLINT(google-build-using-namespace)
   switch (op) {
     case Op::neg: return -g;
-    case Op::abs: return g * select(x < 0, -1, select(x > 0, 1, x));
+    case Op::abs: return g * select(x < 0, -1, select(x > 0, 1, stop_gradient(x)));
     case Op::cast: return cast(x.dtype(), g);
     case Op::sqrt: return g * 0.5 / y;
     case Op::cbrt: return g / (3 * y * y);

@@ -46,8 +46,7 @@ TenExpr scores_of(const OperatorCall& call, const ShapeExpr& batch, const std::o
   const TenExpr& key = call.operands[1];
   const DType type = query.dtype();
   const DimExpr& depth = query.shape()[-1];
-  const Expr scale = given_scale ? call.scalar("scale", *given_scale, type)
-                                 : cast(type, 1 / sqrt(cast(counting_type(type), max(depth, 1))));
+  const Expr scale = given_scale ? call.scalar("scale", *given_scale, type) : 1 / sqrt(cast(type, max(depth, 1)));
   const Axis k = reduce_axis("k", depth);
   const ShapeExpr shape = batch + ShapeExpr{query.shape()[-2], key.shape()[-2]};
   return compute(call.stage("scores"), shape, score_axes(batch.rank()), [&](const Indices& point) {
@@ -76,6 +75,9 @@ TenExpr masked(const OperatorCall& call, const TenExpr& scores, const AttentionO
 TenExpr attention(const TenExpr& query, const TenExpr& key, const TenExpr& value, const AttentionOptions& options) {
   const OperatorCall call{"attention", {query, key, value}};
   call.check_floats();
+  if (is_half(query.dtype()))
+    return cast(query.dtype(), attention(widened(query), widened(key), widened(value),
+                                         {widened(options.mask), options.causal, options.scale}));
   TenExpr scores = scores_of(call, checked_batch(call, options.mask), options.scale);
   if (options.mask || options.causal) scores = masked(call, scores, options);
   const TenExpr weights = ShiftedLogits({call.stage("softmax"), {scores}}, -1).softmax();

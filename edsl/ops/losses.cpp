@@ -3,6 +3,7 @@
 #include <tenloom/edsl/arithmetic.hpp>
 #include <tenloom/edsl/operators/networks.hpp>
 
+#include "edsl/ops/floats.hpp"
 #include "edsl/ops/labels.hpp"
 #include "edsl/ops/softmax.hpp"
 
@@ -22,6 +23,7 @@ TenExpr loss_of(const OperatorCall& call, const ShapeExpr& shape, LossReduction 
 }  // namespace
 
 TenExpr cross_entropy(const TenExpr& logits, const TenExpr& labels, const CrossEntropyOptions& options) {
+  if (is_half(logits.dtype())) return cast(logits.dtype(), cross_entropy(widened(logits), labels, options));
   const OperatorCall call{"cross_entropy", {logits, labels}};
   if (!is_float(logits.dtype())) call.refuse("the logits must be floats", "cast them to f32 or f64");
   const ShiftedLogits shifted_logits(call, options.axis.value_or(logits.rank() > 1 ? 1 : 0));

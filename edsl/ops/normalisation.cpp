@@ -34,10 +34,8 @@ ReducedAxes normalised_axes(const OperatorCall& call, const AxisList& axis, cons
 TenExpr inverse_deviation(const OperatorCall& call, const ReducedAxes& axes, const Parameter& centre, const Expr& eps) {
   const TenExpr& x = call.operands[0];
   return axes.stage(call.stage("scale"), [&](const Indices& point, const std::vector<Axis>& over) {
-    const DType wide = counting_type(x.dtype());
-    const Expr distance = cast(wide, centre ? x(point) - (*centre)(axes.kept(point)) : x(point));
-    return cast(x.dtype(),
-                1 / sqrt(mean_of(sum(distance * distance, over), axes.reduced_shape().size()) + cast(wide, eps)));
+    const Expr distance = centre ? x(point) - (*centre)(axes.kept(point)) : x(point);
+    return 1 / sqrt(mean_of(sum(distance * distance, over), axes.reduced_shape().size()) + eps);
   });
 }
 
@@ -49,6 +47,9 @@ Expr weighted(Expr value, const Parameter& weight, const Parameter& bias, const 
 }  // namespace
 
 TenExpr layer_norm(const TenExpr& x, const LayerNormOptions& options) {
+  if (is_half(x.dtype()))
+    return cast(x.dtype(),
+                layer_norm(widened(x), {widened(options.weight), widened(options.bias), options.eps, options.axis}));
   const OperatorCall call{"layer_norm", {x}};
   call.check_floats();
   const ReducedAxes axes = normalised_axes(call, options.axis, options.weight ? options.weight : options.bias);
@@ -63,6 +64,8 @@ TenExpr layer_norm(const TenExpr& x, const LayerNormOptions& options) {
 }
 
 TenExpr rms_norm(const TenExpr& x, const RmsNormOptions& options) {
+  if (is_half(x.dtype()))
+    return cast(x.dtype(), rms_norm(widened(x), {widened(options.weight), options.eps, options.axis}));
   const OperatorCall call{"rms_norm", {x}};
   call.check_floats();
   const ReducedAxes axes = normalised_axes(call, options.axis, options.weight);
@@ -75,6 +78,9 @@ TenExpr rms_norm(const TenExpr& x, const RmsNormOptions& options) {
 }
 
 TenExpr batch_norm(const TenExpr& x, const BatchNormOptions& options) {
+  if (is_half(x.dtype()))
+    return cast(x.dtype(), batch_norm(widened(x), {widened(options.mean), widened(options.var), widened(options.weight),
+                                                   widened(options.bias), options.eps, options.axis}));
   const OperatorCall call{"batch_norm", {x}};
   call.check_floats();
   const int channels = call.axis(options.axis, x.rank());

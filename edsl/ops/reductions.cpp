@@ -51,6 +51,7 @@ TenExpr mean(const TenExpr& x, const ReduceOptions& options) {
 }
 
 TenExpr var(const TenExpr& x, const VarOptions& options) {
+  if (is_half(x.dtype())) return cast(x.dtype(), var(widened(x), options));
   const OperatorCall call{"var", {x}};
   call.check_floats();
   call.check_range("ddof", options.ddof, 0);

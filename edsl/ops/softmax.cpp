@@ -1,4 +1,5 @@
 #include "edsl/ops/softmax.hpp"
+#include "edsl/ops/floats.hpp"
 
 #include <tenloom/edsl/arithmetic.hpp>
 #include <tenloom/edsl/operators/networks.hpp>
@@ -33,12 +34,14 @@ TenExpr ShiftedLogits::log_sum() const {
 }
 
 TenExpr softmax(const TenExpr& x, int axis) {
+  if (is_half(x.dtype())) return cast(x.dtype(), softmax(widened(x), axis));
   const OperatorCall call{"softmax", {x}};
   call.check_floats();
   return ShiftedLogits(call, axis).softmax();
 }
 
 TenExpr log_softmax(const TenExpr& x, int axis) {
+  if (is_half(x.dtype())) return cast(x.dtype(), log_softmax(widened(x), axis));
   const OperatorCall call{"log_softmax", {x}};
   call.check_floats();
   const ShiftedLogits logits(call, axis);

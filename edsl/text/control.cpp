@@ -90,7 +90,8 @@ Value run_choose(const Call& call) {
 Value run_scatter(const Call& call) {
   ScatterOptions options{.drop = is_set(call, "drop")};
   if (call.has("combine")) {
-    options.combine = op_named(call["combine"].text);
+    options.combine = op_named(call["combine"].kind == Syntax::Kind::string ? unquote(call["combine"])
+                                                                            : std::string(call["combine"].text));
     if (!options.combine) call->fail(call["combine"], "expected add, multiply, min or max");
   }
   return scatter(call.tensor("base"), tensors_of(call, "indices"), call.tensor("values"), options);

@@ -171,6 +171,7 @@ std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& defin
     if (!Facts().proves(value)) caller.conditions.push_back({{value}, negative});
     evaluator.dimensions.emplace(dimension.name(), DimExpr(value));
   }
+  const bool differentiates = definition.text.find("differentiate") != std::string_view::npos;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     std::vector<DimExpr> shape;
     for (const DimExpr& extent : parameters[i].shape())
@@ -182,7 +183,10 @@ std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& defin
                       name_of(parameters[i].dtype()), to_string(ShapeExpr(shape)), describe(arguments[i])),
           "types must be the same, and shapes the same for all values of the dimensions");
     }
-    evaluator.add_tensor(parameters[i].name(), arguments[i]);
+    // A derivative by a parameter must not see that the caller's tensors are one, or come from one another.
+    const bool is_copied = differentiates && is_float(arguments[i].dtype());
+    evaluator.add_tensor(parameters[i].name(),
+                         is_copied ? compute(parameters[i].name(), shape, {}, arguments[i]) : arguments[i]);
   }
   std::vector<TenExpr> outputs = run_body(evaluator, definition);
   std::ranges::copy(evaluator.conditions, std::back_inserter(caller.conditions));

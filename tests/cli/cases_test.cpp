@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
 
@@ -93,6 +94,21 @@ void check_results(const fs::path& program) {
     const std::vector<Array> outputs = checked_outputs(program, way);
     for (std::size_t i = 0; i < outputs.size(); ++i) CHECK(testing::first_difference(outputs[i], first[i]) == "");
   }
+}
+
+TEST_CASE("a jaxpr is written back as equal JSON, which loads") {
+  int count = 0;
+  for (const fs::path& program : find_programs()) {
+    if (program.extension() != ".json" || fs::exists(program.parent_path() / "error.txt")) continue;
+    INFO(program.string());
+    const Workspace workspace;
+    workspace.output_of({"emit", program, "--to", "jaxpr", "-o", "program.json"});
+    CHECK(nlohmann::json::parse(workspace.read("program.json")) == nlohmann::json::parse(read_file(program)));
+    CHECK(workspace.output_of({"emit", "program.json", "--to", "text"}) ==
+          workspace.output_of({"emit", program, "--to", "text"}));
+    ++count;
+  }
+  CHECK(count > 20);
 }
 
 TEST_CASE("every case gives its outputs or its refusal") {

@@ -47,6 +47,7 @@ TEST_CASE("a while loop and a choice run only what they must") {
   const std::string look_up = "y { s[] = x[0]; y = choose(s, [[v] -> [v], [v] -> [t] { t[i: n] = v[v[i]] }], [x]) }";
   CHECK(results_of(look_up, {-5, 99}) == Results{{-5, 99}});
   CHECK(results_of(look_up, {2, 0, 1}) == Results{{1, 2, 0}});
+  CHECK(results_of("y { y = choose(n > 0, [[v] -> [-1], [v] -> [t] { t[] = v[0] }], [x]) }", {}) == Results{{-1}});
 }
 
 TEST_CASE("a scatter takes its values in order") {
@@ -63,6 +64,17 @@ TEST_CASE("a scatter takes its values in order") {
       parse("def f(b: f32[37, 100], at: u8[3000], v: f32[3000, 100]) -> y { y = scatter_add(b, at % 37, v) }").back();
   CHECK(occurrences(emit_loops(rows), "parallel") > 0);
   CHECK(Harness(rows.function(), Harness::Backends::both).fault_at() == "");
+}
+
+TEST_CASE("a carry that is scattered into changes in place, after whatever reads it") {
+  const std::string shift =
+      "y, z { y, z = scan([c, i] -> [scatter(c, [i], v), sum(c)] { v[] = c[n - 1 - i[]] + 1 }, carry=[x], "
+      "over=[arange(n)]) }";
+  CHECK(results_of(shift, {1, 5, 9}) == Results{{10, 6, 11}, {15, 24, 25}});
+  const Program program =
+      parse("def f(x: f32[n]) -> y { y = scan([c, i, v] -> [scatter(c, [i], v)], carry=[x], over=[arange(n), x]) }")
+          .back();
+  CHECK(occurrences(emit_loops(program), "f32[1, n]") == 1);
 }
 
 TEST_CASE("a step of a scan neither copies nor allocates") {

@@ -53,6 +53,18 @@ TEST_CASE("a stage computes in f32 and rounds once, however it is merged") {
   CHECK(parse(to_text(program)).back().function() == program.function());
 }
 
+TEST_CASE("an operator of several stages rounds only its result") {
+  const Program program = parse(
+                              "def f(x: f16[4]) -> a, b, c { a = layer_norm(x); b = softmax(ones([65536], f16)); m = "
+                              "full([2, 64], 100, f16); c = attention(m, m, m) }")
+                              .back();
+  const std::vector<Array> results =
+      jit(program)(Array::of({4}, std::vector{Float16(1000), Float16(1000.5), Float16(1000), Float16(1000.5)}));
+  CHECK(results[0].values<Float16>()[0] == -1.0F);
+  CHECK(results[1].values<Float16>()[0] == 0x1p-16F);
+  CHECK(results[2].values<Float16>()[0] == 100.0F);
+}
+
 TEST_CASE("operators, constants, scans, scatters and gradients take 16-bit floats") {
   for (const char* type : {"f16", "bf16"}) {
     const Module module = parse(fmt::format(R"(def f(x: {0}[1, 3, 9, 9], w: {0}[8, 3, 3, 3], at: u8[8]) -> y, z, d {{

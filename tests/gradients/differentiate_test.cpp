@@ -43,6 +43,28 @@ TEST_CASE("stop_gradient, heads, intermediates and Jacobians") {
   CHECK(result_of("y[] = 1.0; d = differentiate(y, x)", {2, 3}) == Floats{0, 0});
 }
 
+TEST_CASE("a def's derivative does not depend on where its arguments come from") {
+  const Module module = parse(
+      "def g(a: f32[], b: f32[]) -> d { d = differentiate(a * b, a) }\ndef f(x: f32[]) -> p { p = g(x, x) + g(x, x + "
+      "1) }");
+  CHECK(jit(module.back())(Array::of({}, Floats{3}))[0].values<float>()[0] == 7);
+}
+
+TEST_CASE("the gradient by a 16-bit float is added up in f32") {
+  CHECK(result_of("h = bf16(x); d = f32(differentiate(sum(f32(pad(h, [1023], [0], mode=edge))), h))", {1, 2}) ==
+        Floats{1024, 1});
+  CHECK(result_of("h = bf16(x); d = f32(differentiate(sum(f32(scan([i] -> [h * i], over=[ones([1024], bf16)]))), h))",
+                  {1}) == Floats{1024});
+}
+
+TEST_CASE("a gradient through indices from data fails as the reads would, and touches only what they do") {
+  CHECK_REFUSED(result_of("m = reshape(x, [n, 1]); d = differentiate(sum(take(m, i32(x), axis=0)), x)", {0, 7}),
+                "out of bounds");
+  const Module module = parse(R"(def f(e: f32[n, 64], ts: i32[m]) -> d {
+    d = differentiate(sum(scan([h, t] -> [sin(h + take(e, t, axis=0))], carry=[zeros([64])], over=[ts])), e) })");
+  CHECK(occurrences(emit_loops(module.back()), "f32[1, n, 64]") == 1);
+}
+
 TEST_CASE("the gradients of products and convolutions run on the tile") {
   const auto tiles_in = [](const TenExpr& y, const TenExpr& x, const TenExpr& w) {
     const TenExpr head = placeholder("head", f32, y.shape());
