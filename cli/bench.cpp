@@ -92,20 +92,47 @@ std::string as_text(const nlohmann::ordered_json& report) {
   return text;
 }
 
+std::string as_table(const Profile& profile) {
+  std::string text =
+      fmt::format("\n{:>10}{:>10}{:>9}{:>8}{:>9}  stages\n", "ms", "GFLOP/s", "of peak", "GB/s", "of copy");
+  for (const GroupProfile& group : profile.groups) {
+    text += fmt::format("{:10.4f}{:10.1f}{:8.0f}%{:8.1f}{:8.0f}%  {}\n", group.milliseconds, group.gflops(),
+                        100 * group.gflops() / profile.peak_gflops, group.gbps(),
+                        100 * group.gbps() / profile.copy_gbps, fmt::join(group.stages, ", "));
+    for (const std::string& note : group.notes) text += fmt::format("{:48}{}\n", "", note);
+  }
+  return text;
+}
+
 }  // namespace
 
 void perform(const BenchRequest& request) {
   const Invocation& invocation = request.invocation;
   const Module module = load_module(invocation.file);
   const Program& program = invocation.program_in(module);
-  const Figures figures = measure(invocation, program, gather_inputs(invocation, program.function()));
-  const nlohmann::ordered_json report = {{"function", program.function().name()},
-                                         {"compile_ms", figures.compile.count()},
-                                         {"run_ms", figures.run.count()},
-                                         {"threads", figures.threads},
-                                         {"target", figures.target},
-                                         {"scratch_bytes", figures.scratch_bytes}};
-  print(request.json ? report.dump() + "\n" : as_text(report));
+  if (request.profile && (invocation.reference || invocation.options.backend != Backend::llvm))
+    throw Error("--profile needs the backend llvm");
+  const std::vector<Array> inputs = gather_inputs(invocation, program.function());
+  const Figures figures = measure(invocation, program, inputs);
+  nlohmann::ordered_json report = {{"function", program.function().name()},
+                                   {"compile_ms", figures.compile.count()},
+                                   {"run_ms", figures.run.count()},
+                                   {"threads", figures.threads},
+                                   {"target", figures.target},
+                                   {"scratch_bytes", figures.scratch_bytes}};
+  if (!request.profile) return print(request.json ? report.dump() + "\n" : as_text(report));
+  const Profile found = profile(program, inputs, invocation.options, invocation.dimensions);
+  report["peak_gflops"] = found.peak_gflops;
+  report["copy_gbps"] = found.copy_gbps;
+  if (!request.json) return print(as_text(report) + as_table(found));
+  for (const GroupProfile& group : found.groups) {
+    report["groups"].push_back({{"stages", group.stages},
+                                {"run_ms", group.milliseconds},
+                                {"gflops", group.gflops()},
+                                {"gbps", group.gbps()},
+                                {"notes", group.notes}});
+  }
+  print(report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 
 }  // namespace tenloom::cli

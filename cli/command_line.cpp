@@ -164,6 +164,7 @@ CLI::App& add_emit(CLI::App& app, EmitRequest& request) {
 CLI::App& add_bench(CLI::App& app, BenchRequest& request) {
   CLI::App& command = *app.add_subcommand("bench", "Time a function's build and its calls")->footer(bench_footer);
   command.add_flag("--json", request.json, "Print the figures as one JSON object");
+  command.add_flag("--profile", request.profile, "Also time each fused group, against the limits of the machine");
   add_invocation(command, request.invocation);
   return command;
 }

@@ -35,6 +35,7 @@ struct RunRequest {
 struct BenchRequest {
   Invocation invocation;
   bool json = false;
+  bool profile = false;
 };
 
 /// What `emit` writes to be read, as a Format is written to be built.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tenloom/schedules/module.hpp>
+#include <tenloom/codegen/jit.hpp>
 
 #include "codegen/loops.hpp"
 
@@ -8,5 +8,10 @@ namespace tenloom::loops {
 
 /// Schedules, lowers and runs every pass, which leaves a program for either emitter.
 Program compile(const tenloom::Program& source, const Target& target);
+
+/// The target of `options`. Throws unless a kernel can be run with them here.
+const Target& runnable_target(const Options& options);
+
+Kernel make_kernel(Program lowered, const Options& options);
 
 }  // namespace tenloom::loops

@@ -19,14 +19,17 @@ Schedule auto_schedule(const Function& function, const Options& options) {
   return schedule_automatically(function, target_named(options.target));
 }
 
-Kernel jit(const Program& program, const Options& options) {
+const Target& loops::runnable_target(const Options& options) {
   const Target& target = target_named(options.target);
   if (!runs_here(target)) {
     throw Error(fmt::format("this CPU cannot run target {}", target.name),
                 "use the target native, or emit code for another machine");
   }
   if (options.threads < 0) throw Error(fmt::format("cannot run on {} threads", options.threads));
-  loops::Program lowered = loops::compile(program, target);
+  return target;
+}
+
+Kernel loops::make_kernel(Program lowered, const Options& options) {
   Compiled compiled{.threads = options.threads};
   compiled.code = options.backend == Backend::llvm
                       ? loops::jit_llvm(lowered)
@@ -36,6 +39,10 @@ Kernel jit(const Program& program, const Options& options) {
   }
   compiled.signature = std::move(lowered.signature);
   return Kernel(std::move(compiled));
+}
+
+Kernel jit(const Program& program, const Options& options) {
+  return loops::make_kernel(loops::compile(program, loops::runnable_target(options)), options);
 }
 
 std::string emit_loops(const Program& program, const Options& options) {

@@ -32,7 +32,8 @@ inline bool is_inside(const TenExpr& tensor, const Region& region) { return tens
 /// The tensors from outside `region` that its stages use or that it gives, each once.
 Tensors captured_by(const Region& region);
 
-/// The results of `region`, computed by new stages from `arguments` in place of its parameters.
+/// The results of `region`, computed by new stages from `arguments` in place of its parameters. Those may
+/// include stages.
 Tensors instantiate(const Region& region, std::span<const TenExpr> arguments);
 
 /// All the tensors of the node. Throws unless the results of its regions fit.

@@ -19,8 +19,9 @@ class Copier {
  public:
   Tensors copy(const Region& region, std::span<const TenExpr> arguments) {
     for (std::size_t i = 0; i < arguments.size(); ++i) copies_.insert_or_assign(region.parameters[i], arguments[i]);
+    const std::unordered_set<TenExpr> given(region.parameters.begin(), region.parameters.end());
     for (const TenExpr& tensor : nodes_of(region)) {
-      if (tensor->region() != region.id || !tensor->is_computed()) continue;
+      if (tensor->region() != region.id || !tensor->is_computed() || given.contains(tensor)) continue;
       for (const TenExpr& made : components_of(copy_node(tensor)))
         copies_.insert_or_assign(TenExpr(tensor.node(), made.component()), made);
     }

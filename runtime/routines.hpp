@@ -11,8 +11,8 @@
 namespace tenloom {
 
 /// The kernels that generated code calls. Each takes the address of one struct whose fields are all eight bytes wide,
-/// and exists for `f32` and `f64` on every target.
-enum class Routine : std::uint8_t { tile, pack_patches };
+/// and exists for `f32` and `f64` on every target. Only a profile reads the clock, and only under the JIT.
+enum class Routine : std::uint8_t { tile, pack_patches, read_clock };
 
 struct RoutineInfo {
   std::string_view name;                     ///< Of the function template.

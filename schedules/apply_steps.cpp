@@ -114,6 +114,7 @@ constexpr Primitive primitives[] = {
      [](Use& use) { use.stage.compute_with(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
     {"fuse", 2, 1, "(i, j) -> f", [](Use& use) { use.stage.fuse(use.loop(0), use.loop(1), use.result(0)); }},
     {"parallel", 1, 0, "(i)", [](Use& use) { use.stage.parallel(use.loop(0)); }},
+    {"partition", 1, 0, "(i)", [](Use& use) { use.stage.partition(use.loop(0)); }},
     {"prefetch", 3, 0, "(a, i, 2)", [](Use& use) { use.stage.prefetch(use.tensor(0), use.loop(1), use.integer(2)); }},
     {"reorder", Primitive::any, 0, "(j, i)", [](Use& use) { use.stage.reorder(use.loops()); }},
     {"rfactor", 1, 1, "(ki) -> part", [](Use& use) { use.keep(use.stage.rfactor(use.loop(0), use.result(0))); }},

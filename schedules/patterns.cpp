@@ -88,6 +88,31 @@ std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis) {
   return prefix;
 }
 
+std::vector<Piece> pieces_along(const Expr& body, const Axis& axis) {
+  constexpr std::size_t most_pieces = 256;
+  const Facts facts;
+  std::vector<Piece> pieces;
+  std::vector<Piece> waiting = {{axis->range, body}};
+  while (!waiting.empty()) {
+    const Piece piece = waiting.back();
+    waiting.pop_back();
+    const auto& [range, value] = piece;
+    const std::optional<Conjunction> test = value->is(Op::select) ? conjunction_of(value->operands[0]) : std::nullopt;
+    const std::int64_t scale = test && test->size() == 1 ? test->front().scale_of(axis->var) : 0;
+    const Index border = scale == -1  ? test->front() + axis->var + 1
+                         : scale == 1 ? axis->var - test->front()
+                                      : axis->var;
+    if (border.varies() || !facts.proves(border - range.begin) || !facts.proves(range.end - border) ||
+        pieces.size() + waiting.size() >= most_pieces) {
+      pieces.push_back(piece);
+      continue;
+    }
+    waiting.push_back({{border, range.end}, value->operands[scale == 1 ? 1 : 2]});
+    waiting.push_back({{range.begin, border}, value->operands[scale == 1 ? 2 : 1]});
+  }
+  return pieces;
+}
+
 std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr& body, const Axis& position) {
   const bool is_padded = body->is(Op::select);
   const Expr read = is_padded ? body->operands[1] : body;

@@ -31,6 +31,14 @@ struct Prefix {
 };
 std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis);
 
+/// A range of an axis in which a tree of selects takes one branch.
+struct Piece {
+  Range range;
+  Expr value;
+};
+/// The pieces of `body` in rising order, of which there is one if it does not select by that axis.
+std::vector<Piece> pieces_along(const Expr& body, const Axis& axis);
+
 /// One image axis of a sliding window: it is read at `position * stride + tap * dilation - padding`.
 struct Window {
   int dimension;

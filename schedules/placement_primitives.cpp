@@ -6,6 +6,7 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/index/facts.hpp"
+#include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {
@@ -100,6 +101,20 @@ Stage Stage::compute_with(const TenExpr& sibling, const Axis& axis) {
   stage.leader = leader;
   plan_->stages[leader.owner].followers.push_back(id_);
   plan_->records.push_back({id_, "compute_with", {sibling, axis}});
+  return *this;
+}
+
+Stage Stage::partition(const Axis& axis) {
+  StagePlan& stage = plan_->stages[id_];
+  const std::string action = "partition " + describe(stage, axis);
+  const std::vector<Axis>& axes = stage.definition.axes;
+  require_loop(stage, axis, action);
+  if (!contains(axes, axis)) refuse(action, "it is not one of the stage's own axes", "do this before splitting it");
+  if (stage.definition.bodies.size() != 1 || pieces_along(stage.definition.bodies[0], axis).size() < 2)
+    refuse(action, fmt::format("the stage does not select by ranges of {}", axis.name()),
+           fmt::format("as select({} < 8, a, b) does", axis.name()));
+  stage.partitioned = std::ranges::find_if(axes, [&](const Axis& own) { return own.same_as(axis); }) - axes.begin();
+  plan_->records.push_back({id_, "partition", {axis}});
   return *this;
 }
 

@@ -73,6 +73,7 @@ struct StagePlan {
   bool is_output = false;
   bool is_taken_whole = false;  ///< Whether it is an operand of a scatter or a control node.
   std::optional<Running> running;
+  std::optional<int> partitioned;  ///< The position of the axis for whose ranges the loops run apart.
 
   std::vector<std::variant<Split, Fuse>> relations;  ///< How `loops` come from the axes, in order.
   std::vector<Loop> loops;

@@ -38,7 +38,8 @@ std::vector<Expr> marked_speculative(std::span<const Expr> bodies) {
 
 TenExpr replaced(const TenExpr& tensor, const Replacements& replacements) {
   const auto found = replacements.find(tensor.node().get());
-  return found == replacements.end() ? tensor : TenExpr(found->second.node(), tensor.component());
+  return found == replacements.end() ? tensor
+                                     : TenExpr(found->second.node(), found->second.component() + tensor.component());
 }
 
 std::vector<Expr> retargeted(std::span<const Expr> bodies, const Replacements& replacements) {

@@ -211,6 +211,9 @@ void validate(const Plan& plan) {
       check_attachment(plan, stage, *attached, consumers[id]);
     if (stage.tensorized) check_tensorized_loops(stage);
     if (stage.running) check_running(stage);
+    if (stage.partitioned && (std::holds_alternative<Attached>(stage.placement) || stage.leader ||
+                              !stage.followers.empty() || stage.running))
+      refuse("partition stage " + stage.name, "it is not computed whole and by itself", "leave it at the root");
     if (stage.store) check_store(plan, id);
     check_copies(plan, id);
     if (stage.leader) check_leader(plan, stage);

@@ -4,7 +4,9 @@
 #include <unordered_set>
 
 #include "edsl/graph.hpp"
+#include "edsl/ops/indexing.hpp"
 #include "edsl/traverse.hpp"
+#include "schedules/patterns.hpp"
 
 namespace tenloom::loops {
 namespace {
@@ -23,12 +25,50 @@ void for_each_inside(const Context& context, int id, const std::function<void(in
   }
 }
 
+/// Lets the stages that a partitioned one only copies write their parts themselves.
+void find_parts(Context& context, int id) {
+  const Plan& plan = context.plan;
+  const StagePlan& whole = plan.stages[id];
+  const auto& [tensor, axes, bodies, operands] = context.definitions[id];
+  const Graph& graph = plan.function.graph();
+  const auto is_it = [&](const auto& pair) {
+    return graph.outputs[pair.first].same_as(context.definitions[id].tensor);
+  };
+  if (!std::holds_alternative<Root>(whole.placement) || !whole.layout.empty() || !whole.attached.empty() ||
+      std::ranges::any_of(graph.overwrites, is_it))
+    return;
+  const int position = *whole.partitioned;
+  for (const auto& [range, value] : pieces_along(bodies[0], axes[position])) {
+    const auto* read = value->as<node::Read>();
+    const std::optional<int> source = read ? plan.id_of(read->tensor) : std::nullopt;
+    if (!source || read->tensor.shape() != with_extent(tensor.shape(), position, DimExpr(range.extent()))) continue;
+    std::vector<Index> corner(axes.size());
+    corner[position] = range.begin;
+    bool is_copy = true;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      const std::optional<Index>& index = value->operands[axis]->index;
+      is_copy &= index && facts_inside(axes).simplify(*index + corner[axis] - axes[axis]->var) == 0;
+    }
+    // Those who walk a part count on its having no gaps, except that the tile takes its result with any.
+    const StagePlan& part = plan.stages[*source];
+    const bool has_gaps = tensor.shape().slice(0, position).size() != 1;
+    if (is_copy && read->tensor->as<Compute>() && std::holds_alternative<Root>(part.placement) && part.layout.empty() &&
+        !part.is_output && !part.is_taken_whole && read->tensor->region() == tensor->region() &&
+        (!has_gaps || (part.tensorized && context.uses.at(read->tensor) == 1))) {
+      context.heirs.emplace(read->tensor, Context::Heir{tensor, corner});
+    }
+  }
+}
+
 void find_heirs(Context& context) {
+  for (int id = 0; id < std::ssize(context.definitions); ++id) {
+    if (context.plan.stages[id].partitioned) find_parts(context, id);
+  }
   for (const Definition& definition : context.definitions) {
     if (!definition.tensor->as<Scatter>()) continue;
     const TenExpr& base = definition.operands[0];
     if (context.uses.at(base) == 1 && base->region() == definition.tensor->region())
-      context.heirs.emplace(base, definition.tensor);
+      context.heirs.emplace(base, Context::Heir{definition.tensor});
   }
 }
 

@@ -26,7 +26,9 @@ int Attachments::row_bytes(int id) const {
   const StagePlan& stage = context_.plan.stages[id];
   const StagePlan& owner = context_.plan.stages[owner_];
   const bool may_pad =
-      stage.layout.empty() && !stage.tensorized && !owner.tensorized && !fuses_rows(stage) && !fuses_rows(owner);
+      stage.layout.empty() && !stage.tensorized && !fuses_rows(owner) &&
+      std::ranges::none_of(owner.attached, [&](int other) { return fuses_rows(context_.plan.stages[other]); }) &&
+      !owner.tensorized;
   return may_pad ? context_.target.vector_bytes : 1;
 }
 

@@ -28,8 +28,12 @@ struct Context {
   /// For each region, and for none, the nodes with loops of their own in the order in which they run.
   std::unordered_map<RegionId, std::vector<int>> agenda;
   std::unordered_map<TenExpr, int> uses;
-  /// The scatter that may take over a tensor's memory, since nothing else needs it.
-  std::unordered_map<TenExpr, TenExpr> heirs;
+  /// The tensor in whose memory another lives: a scatter that changes it, or a concatenation that it is a box of.
+  struct Heir {
+    TenExpr tensor;
+    std::vector<Index> corner;
+  };
+  std::unordered_map<TenExpr, Heir> heirs;
   /// Where tensors are wanted and have yet to be put, and where they have been given room.
   std::unordered_map<TenExpr, std::vector<View>> destinations;
   std::unordered_map<TenExpr, View> places;

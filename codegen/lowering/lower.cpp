@@ -38,11 +38,11 @@ class FunctionLowering {
     place_outputs();
     for (const int id : context_.agenda[0]) {
       produce(context_, id, [&](const Buffer& buffer) { entry_.body.emplace_back(Allocate{buffer}); });
-      add_procedure(context_.plan.stages[id].name);
+      add_procedure(context_.plan.stages[id].name, id);
     }
     for (const auto& [output, buffer] : copied_back_) {
       copy(context_, context_.view_of(output), {buffer}, output);
-      add_procedure(buffer->name + "_copy");
+      add_procedure(buffer->name + "_copy", std::nullopt);
     }
     lowered_.program.procedures.push_back(std::move(entry_));
     lowered_.program.signature.faults = std::move(context_.faults);
@@ -88,12 +88,13 @@ class FunctionLowering {
   }
 
   /// Makes a procedure of what the builder holds.
-  void add_procedure(const std::string& name) {
+  void add_procedure(const std::string& name, std::optional<int> id) {
     Body body = std::exchange(builder_, Builder(lowered_.facts)).take();
     if (body.empty()) return;
     std::vector<Procedure>& procedures = lowered_.program.procedures;
     entry_.body.emplace_back(Invoke{static_cast<int>(procedures.size())});
     procedures.push_back({.name = name, .body = std::move(body)});
+    lowered_.roots.push_back(id);
   }
 
   const Graph& graph_;
@@ -107,15 +108,16 @@ class FunctionLowering {
 
 }  // namespace
 
+Lowered lower(const Plan& plan, const Target& target) { return FunctionLowering(plan, target).run(); }
+
+Schedule whole_schedule(const tenloom::Program& source, const Target& target) {
+  Schedule schedule = source.schedule() ? *source.schedule() : schedule_automatically(source.function(), target);
+  validate(schedule.plan());
+  return schedule.plan().auto_rest ? schedule_the_rest(schedule, target) : std::move(schedule);
+}
+
 Lowered lower(const tenloom::Program& source, const Target& target) {
-  const auto lower_schedule = [&](const Schedule& schedule) {
-    validate(schedule.plan());
-    if (!schedule.plan().auto_rest) return FunctionLowering(schedule.plan(), target).run();
-    const Schedule whole = schedule_the_rest(schedule, target);
-    return FunctionLowering(whole.plan(), target).run();
-  };
-  return source.schedule() ? lower_schedule(*source.schedule())
-                           : lower_schedule(schedule_automatically(source.function(), target));
+  return lower(whole_schedule(source, target).plan(), target);
 }
 
 }  // namespace tenloom::loops

@@ -5,6 +5,7 @@
 #include "codegen/lowering/pack_constant.hpp"
 #include "codegen/lowering/stage.hpp"
 #include "schedules/automatic/plain_loops.hpp"
+#include "schedules/patterns.hpp"
 
 namespace tenloom::loops {
 namespace {
@@ -13,11 +14,11 @@ constexpr std::int64_t largest_in_registers = 256;
 
 using Allocator = std::function<void(const Buffer&)>;
 
-/// Where a tensor in row-major order is to be written. A scatter's base goes where the scatter will be.
+/// Where a tensor in row-major order is to be written. One with an heir goes where that will be.
 View place(Context& context, const TenExpr& tensor, const Allocator& allocate) {
   std::vector<TenExpr> line = {tensor};
   while (!context.places.contains(line.back()) && context.heirs.contains(line.back()))
-    line.push_back(context.heirs.at(line.back()));
+    line.push_back(context.heirs.at(line.back()).tensor);
   const TenExpr& last = line.back();
   if (!context.places.contains(last)) {
     std::vector<View>& wanted = context.destinations[last];
@@ -33,7 +34,12 @@ View place(Context& context, const TenExpr& tensor, const Allocator& allocate) {
     wanted.pop_back();
   }
   View view = context.places.at(last);
-  for (const TenExpr& member : line) context.places.emplace(member, view);
+  for (auto member = line.rbegin() + 1; member != line.rend(); ++member) {
+    const std::vector<Index>& corner = context.heirs.at(*member).corner;
+    view.corner.resize(std::max(view.corner.size(), corner.size()));
+    for (std::size_t axis = 0; axis < corner.size(); ++axis) view.corner[axis] += corner[axis];
+    context.places.emplace(*member, view);
+  }
   return view;
 }
 
@@ -41,7 +47,9 @@ void make_home(Context& context, int id, const Allocator& allocate) {
   const StagePlan& stage = context.plan.stages[id];
   const TenExpr& tensor = stage.definition.tensor;
   Home& home = context.homes[tensor.node().get()];
-  if (tensor->as<Compute>() && !stage.is_output && !stage.is_taken_whole &&
+  const auto has_heir = [&](const TenExpr& component) { return context.heirs.contains(component); };
+  const bool is_shared = stage.partitioned || std::ranges::any_of(components_of(tensor), has_heir);
+  if (tensor->as<Compute>() && (!is_shared || !stage.layout.empty()) && !stage.is_output && !stage.is_taken_whole &&
       (tensor->region() == 0 || !stage.layout.empty())) {
     home = make_home(stage, domain_of(stage.definition), Storage::scratch, context.builder.facts());
     for (const View& view : home.views) allocate(view.buffer);
@@ -51,10 +59,29 @@ void make_home(Context& context, int id, const Allocator& allocate) {
   for (const TenExpr& component : components_of(tensor)) {
     const bool is_needed = !tensor->as<Control>() || context.uses.contains(component);
     home.views.push_back(is_needed ? place(context, component, allocate) : View());
-    if (!tensor->as<Compute>() || stage.tensorized) continue;
+    if (!tensor->as<Compute>() || stage.tensorized || stage.partitioned) continue;
     for (View& view : std::exchange(context.destinations[component], {}))
       home.mirrors.emplace_back(component.component(), std::move(view));
   }
+}
+
+void lower_pieces(Context& context, int id) {
+  const Definition whole = context.definitions[id];
+  const int position = *context.plan.stages[id].partitioned;
+  for (const auto& [range, value] : pieces_along(whole.bodies[0], whole.axes[position])) {
+    const auto* read = value->as<node::Read>();
+    const auto heir =
+        read && context.places.contains(read->tensor) ? context.heirs.find(read->tensor) : context.heirs.end();
+    if (heir != context.heirs.end() && heir->second.tensor.same_as(whole.tensor) &&
+        heir->second.corner[position] == range.begin)
+      continue;
+    Box box = domain_of(whole);
+    box[position] = range;
+    // A scheduled reduction stays, for the sake of its loops.
+    if (!whole.bodies[0]->has_reduction) context.definitions[id].bodies = {value};
+    lower_stage(context, id, box);
+  }
+  context.definitions[id] = whole;
 }
 
 }  // namespace
@@ -78,6 +105,8 @@ void produce(Context& context, int id, const Allocator& allocate) {
     lower_control(context, id);
   else if (tensor->as<Scatter>())
     lower_scatter(context, id);
+  else if (stage.partitioned)
+    lower_pieces(context, id);
   else
     lower_stage(context, id, domain_of(stage.definition));
 }

@@ -44,8 +44,13 @@ Index fixed_bound(const Index& extent, const Index& whole, const Facts& facts) {
 }  // namespace
 
 Access View::at(std::vector<Index> indices) const {
+  for (std::size_t axis = 0; axis < std::min(corner.size(), indices.size()); ++axis) indices[axis] += corner[axis];
   indices.insert(indices.begin(), leading.begin(), leading.end());
   return {buffer, std::move(indices)};
+}
+
+View View::row(const Index& index) const {
+  return {buffer, at({index}).indices, {corner.begin() + (corner.empty() ? 0 : 1), corner.end()}};
 }
 
 Access Home::at(int component, std::vector<Index> indices) const {

@@ -9,13 +9,14 @@
 
 namespace tenloom::loops {
 
-/// A buffer, or the part of it at some first indices.
+/// A buffer, or the part of it at some first indices, or a box in that.
 struct View {
   Buffer buffer;
   std::vector<Index> leading;
+  std::vector<Index> corner;  ///< Of the box; empty for zeros.
 
   Access at(std::vector<Index> indices) const;
-  View row(const Index& index) const { return {buffer, at({index}).indices}; }
+  View row(const Index& index) const;
   bool operator==(const View&) const = default;
 };
 

@@ -35,28 +35,22 @@ class Scheduler {
   void leave(const TenExpr& stage, bool irregular) { left_[stage.node().get()] = irregular; }
 
   Schedule run() {
-    std::unordered_set<const TensorNode*> pinned;
-    for (const auto& [stage, irregular] : left_) {
-      pinned.insert(stage);
-      for (const Expr& read : reads_in(stage->as<Compute>()->bodies))
-        pinned.insert(read->as<node::Read>()->tensor.node().get());
-    }
-    rewrite(inline_producers(function_, std::move(pinned), recipe_.target),
-            [](const TenExpr&, const TenExpr& stage) { return stage->as<Compute>() ? lift_reductions(stage) : stage; });
-    const auto reads = count_reads(function_.graph());
-    rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
-      if (const auto* scatter = stage->as<Scatter>()) inline_into(*scatter);
+    simplify();
+    rewrite(inline_producers(function_, pinned(), recipe_.target), [&](const TenExpr& original, const TenExpr& stage) {
       if (!stage->as<Compute>()) return stage;
-      if (std::optional<TenExpr> running = plan_prefix(stage, recipe_)) return *running;
-      if (std::optional<TenExpr> tiled = plan_contraction(stage, recipe_)) return *tiled;
-      if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe_);
-      recipe_.steps.emplace_back(
-          [stage, this](Schedule& schedule) { schedule_plain_loops(schedule[stage], recipe_.target); });
-      if (reads.at(original.node().get()) == 1) recipe_.read_once.insert(stage.node().get());
-      return stage;
+      const std::optional<TenExpr> folded =
+          outputs_.contains(original.node().get()) ? std::nullopt : fold_constant(stage);
+      return folded ? *folded : lift_reductions(stage);
     });
+    rewrite(merge_siblings(function_, pinned()), [](const TenExpr& original, const TenExpr& stage) {
+      const std::optional<TenExpr> source = source_of_copy(stage);
+      return source && !source_of_copy(original) ? *source : stage;
+    });
+    plan();
+
     Schedule schedule(function_);
     for (const Recipe::Step& step : recipe_.steps) step(schedule);
+    for (const std::shared_ptr<Group>& group : groups_) group->attach_members(schedule);
     return schedule;
   }
 
@@ -64,6 +58,59 @@ class Scheduler {
   const Replacements& outcome() const { return outcome_; }
 
  private:
+  /// The stages that the user has scheduled, and those that they read.
+  std::unordered_set<const TensorNode*> pinned() const {
+    std::unordered_set<const TensorNode*> found;
+    for (const auto& [stage, origin] : origins_) {
+      if (!left_.contains(origin)) continue;
+      found.insert(stage);
+      for (const TenExpr& producer : producers_of(*stage)) found.insert(producer.node().get());
+    }
+    return found;
+  }
+
+  void simplify() {
+    const std::unordered_set<const TensorNode*> kept = pinned();
+    CommonStages common;
+    rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
+      if (stage->as<Control>() && left_.empty()) return hoist_from_scan(stage);
+      return stage->as<Compute>()
+                 ? common(stage, outputs_.contains(original.node().get()) || kept.contains(original.node().get()))
+                 : stage;
+    });
+  }
+
+  void plan() {
+    const auto reads = count_reads(function_.graph());
+    const Sites sites = find_groups(function_, pinned(), recipe_.target);
+    rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
+      if (const auto* scatter = stage->as<Scatter>()) inline_into(*scatter);
+      if (!stage->as<Compute>()) return stage;
+      const auto site = sites.find(original.node().get());
+      recipe_.site = site == sites.end() ? Site() : site->second;
+      if (recipe_.site.is_anchor) groups_.push_back(recipe_.site.group);
+      if (std::optional<TenExpr> running = plan_prefix(stage, recipe_)) return *running;
+      if (std::optional<TenExpr> tiled = plan_contraction(stage, recipe_)) return *tiled;
+      if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe_);
+      const bool streams =
+          outputs_.contains(original.node().get()) && reads.at(original.node().get()) == 2 && is_beyond_cache(stage);
+      recipe_.steps.emplace_back([stage, streams, site = recipe_.site, this](Schedule& schedule) {
+        schedule_plain_loops({schedule[stage], site}, recipe_.target);
+        if (streams) schedule[stage].stream();
+      });
+      if (reads.at(original.node().get()) == 1 && !recipe_.site.group && !joined_axis(*stage->as<Compute>()))
+        recipe_.read_once.insert(stage.node().get());
+      return stage;
+    });
+  }
+
+  /// An output this large will have left the cache before it is read, so reading its lines in to write them is a waste.
+  bool is_beyond_cache(const TenExpr& output) const {
+    return function_.graph().overwrites.empty() &&
+           estimate(output.shape().size().index(), 0) * size_of(output.dtype()) >=
+               24.0 * static_cast<double>(recipe_.target.l2_bytes);
+  }
+
   void inline_into(const Scatter& scatter) {
     std::vector<TenExpr> operands = scatter.indices;
     operands.push_back(scatter.values);
@@ -78,12 +125,16 @@ class Scheduler {
 
   void rewrite(const std::vector<Definition>& definitions, const Rewrite& change) {
     std::unordered_map<const TensorNode*, const TensorNode*> origins;
+    outputs_.clear();
+    for (const TenExpr& output : function_.outputs()) outputs_.insert(output.node().get());
     function_ = rebuild(function_, definitions, [&](const TenExpr& original, const TenExpr& stage) {
       const auto origin = origins_.find(original.node().get());
       const auto left = origin == origins_.end() ? left_.end() : left_.find(origin->second);
       const TenExpr result = left == left_.end() ? change(original, stage) : stage;
       if (left != left_.end() && left->second) recipe_.irregular.push_back(result);
-      if (origin != origins_.end()) outcome_.insert_or_assign(origins[result.node().get()] = origin->second, result);
+      if (origin == origins_.end()) return result;
+      outcome_.insert_or_assign(origin->second, result);
+      origins.try_emplace(result.node().get(), origin->second);
       return result;
     });
     origins_ = std::move(origins);
@@ -95,6 +146,8 @@ class Scheduler {
   std::unordered_map<const TensorNode*, const TensorNode*>
       origins_;  ///< Of the present function's stages, in the first.
   Replacements outcome_;
+  std::unordered_set<const TensorNode*> outputs_;
+  std::vector<std::shared_ptr<Group>> groups_;
 };
 
 /// The stages that a primitive names as its own, or as the one with a loop.

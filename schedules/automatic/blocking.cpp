@@ -85,7 +85,8 @@ class CostModel {
                         Packing& packing) const {
     const double fetch = bytes_ * fetched_byte;
     const bool is_small = factor.extent * shape_.depth * bytes_ <= static_cast<double>(target_.l1_bytes);
-    const bool is_streamed = is_columns ? factor.source == Source::contiguous && (is_small || passes * sharers <= 2)
+    const bool is_streamed = is_columns ? factor.source == Source::contiguous &&
+                                              (is_small || passes * sharers * std::min(factor.repeats, 4.0) <= 2)
                                         : factor.source == Source::along_depth || is_small;
     if (factor.is_plain && is_streamed) {
       packing = Packing::none;
@@ -97,8 +98,9 @@ class CostModel {
     const double whole = fetch + (pack + (pack > 0 ? (is_far ? 16 : 4) * fetch : 0)) / (sharers * factor.repeats);
     // A task reads a short piece of each row of a large matrix, and waits for memory at the start of each.
     const double alone = pack + fetch + (factor.source == Source::contiguous && is_far ? row_start / block : 0);
-    const bool packs_whole = factor.source == Source::constant ||
-                             (factor.source != Source::window && whole < alone && (!is_small || factor.repeats > 1));
+    bool packs_whole = factor.source == Source::constant ||
+                       (factor.source != Source::window && whole < alone && (!is_small || factor.repeats > 1));
+    if (shape_.is_one_task && !is_columns) packs_whole = false;
     packing = packs_whole ? Packing::whole : Packing::per_task;
     return packs_whole ? whole : alone;
   }
@@ -124,6 +126,7 @@ class CostModel {
     const double total =
         shape_.batch * ((row_blocks - 1) * ((column_blocks - 1) * longest + task(height, last_width)) +
                         (column_blocks - 1) * task(last_height, width) + task(last_height, last_width));
+    if (shape_.is_one_task) return {rows, columns, false, total};
     const double tasks = shape_.batch * row_blocks * column_blocks;
     double log_cost = 0;
     for (const auto& [threads, weight] : machines) {

@@ -32,6 +32,7 @@ struct ProductShape {
   double depth;
   Factor rows;
   Factor columns;
+  bool is_one_task = false;  ///< Whether this is one tile of a group, whose rows exist only there.
 };
 
 enum class Packing : std::uint8_t { none, whole, per_task };

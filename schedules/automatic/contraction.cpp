@@ -46,6 +46,7 @@ class ContractionPlan {
       : product_(std::move(product)),
         factors_{PackedFactor(stage, product_, 0, recipe), PackedFactor(stage, product_, 1, recipe)},
         cut_(cut_depth(product_.depth, product_.reduction.dtype())),
+        site_(recipe.site),
         stage_(stage) {
     choose_roles(recipe.target);
     const bool is_deep =
@@ -57,9 +58,9 @@ class ContractionPlan {
   const TenExpr& stage() const { return stage_; }
 
   void schedule(Schedule& schedule, const Recipe& recipe) const {
-    Stage stage = schedule[stage_];
-    const std::vector<Axis> loops = stage.loops();
-    std::vector<Axis> depth_loops(loops.begin() + stage_.rank(), loops.end());
+    const Frame frame(schedule[stage_], site_);
+    Stage stage = frame.stage;
+    std::vector<Axis> depth_loops = frame.reduced;
     std::vector<Axis> in_tile;
     if (!block_sums_) {
       const auto [block, step] = stage.split(depth_loops[cut_.axis], cut_.step);
@@ -70,8 +71,12 @@ class ContractionPlan {
     }
 
     std::vector<Axis> task;
-    std::array<std::vector<Axis>, 2> runs = {product_.sides[0].run, product_.sides[1].run};
-    for (const auto& [axis, group] : product_.batch) {
+    std::array<std::vector<Axis>, 2> runs;
+    for (const int side : {0, 1}) {
+      for (const Axis& axis : product_.sides[side].run) runs[side].push_back(frame.loop(axis));
+    }
+    for (const auto& [own, group] : product_.batch) {
+      const Axis& axis = frame.loop(own);
       if (group == 1) task.push_back(axis);
       for (std::vector<Axis>& run : runs) {
         if (!contains(run, axis)) continue;
@@ -122,11 +127,19 @@ class ContractionPlan {
   void choose_roles(const Target& target) {
     double batch = 1;
     for (const Product::BatchIndex& index : product_.batch) batch *= estimate(index.extent(), 4);
+    blocking_.cost = HUGE_VAL;
     for (const int rows : {0, 1}) {
-      const ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth, unknown_depth),
-                               factors_[rows].traits(), factors_[1 - rows].traits()};
+      ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth, unknown_depth),
+                         factors_[rows].traits(), factors_[1 - rows].traits()};
+      if (site_.group) {
+        if (!contains(product_.sides[rows].run, stage_.axis(site_.tiled.back()))) continue;
+        shape.columns.repeats *= std::ceil(shape.rows.extent / static_cast<double>(site_.group->rows));
+        shape.rows.extent = static_cast<double>(site_.group->rows);
+        shape.batch = 1;
+        shape.is_one_task = true;
+      }
       const Blocking candidate = choose_blocking(shape, cut_.size, target);
-      if (rows == 1 && candidate.cost >= blocking_.cost) continue;
+      if (candidate.cost >= blocking_.cost) continue;
       rows_ = rows;
       blocking_ = candidate;
     }
@@ -177,6 +190,7 @@ class ContractionPlan {
   Product product_;
   std::array<PackedFactor, 2> factors_;
   DepthCut cut_;
+  Site site_;
   int rows_ = 0;  ///< The side that supplies the tile's rows.
   Blocking blocking_{};
   TenExpr stage_;

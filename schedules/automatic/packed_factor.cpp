@@ -76,6 +76,8 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
       packed.safety.speculative.empty() && has_fixed_strides &&
       std::ranges::all_of(body->operands, [](const Expr& index) { return index->index.has_value(); }) &&
       std::ranges::all_of(std::span(axes).subspan(batch_.size()), steps_evenly);
+  // What a loop does not change is packed before it.
+  if ((*tensor_)->region() != stage->region()) repeats *= 64;
   const auto is_single = [](const Axis& axis) { return axis->range.extent() == 1; };
   const auto after_run =
       std::ranges::find_if(source.axes, [&](const Axis& axis) { return axis.same_as(own.run.back()); }) + 1;
@@ -110,7 +112,8 @@ void PackedFactor::inline_producers(Schedule& schedule, const Recipe& recipe) co
   for (const Expr& read : reads_in((*tensor_)->as<Compute>()->bodies)) {
     const TenExpr& producer = read->as<node::Read>()->tensor;
     const bool is_read_whole = producer.shape().size() == tensor_->shape().size();
-    if (is_read_whole && recipe.read_once.contains(producer.node().get()) && !has_checks(*producer->as<Compute>()))
+    if (is_read_whole && producer->region() == (*tensor_)->region() &&
+        recipe.read_once.contains(producer.node().get()) && !has_checks(*producer->as<Compute>()))
       schedule[producer].compute_inline();
   }
 }

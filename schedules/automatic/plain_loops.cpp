@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/recipe.hpp"
@@ -16,115 +15,186 @@ namespace {
 constexpr double smallest_task = 32768;
 /// A row longer than this is cut into blocks, so that one row can keep several threads busy.
 constexpr std::int64_t longest_row = 8192;
-/// A reduction down the columns of a matrix walks this many of them at a time, for the prefetcher's sake.
-constexpr std::int64_t column_block = 512;
-/// A transposition goes in square blocks for the cache, and in each, in square tiles that are turned in registers.
-constexpr std::int64_t transposed_block = 64;
+/// A reduction down the columns of a matrix takes this many of them, and so many rows at a time.
+constexpr std::int64_t column_block = 4096;
+constexpr std::int64_t rows_at_a_time = 4;
+/// A transposition reads a long piece of a few rows, and writes whole cache lines from tiles that it turns in
+/// registers.
+constexpr std::int64_t transposed_length = 512;
 constexpr std::int64_t transposed_tile = 8;
+constexpr std::int64_t cache_line = 64;
 constexpr double largest_unrolled_window = 25;
 
-Facts facts_at(const Expr& read) { return facts_inside(read->free_axes); }
-
-/// The axis along which the largest read is contiguous, if that is one of `outer`: the stage transposes.
-std::optional<Axis> transposed_axis(std::span<const Expr> bodies, std::span<const Axis> outer, const Axis& last) {
-  const std::optional<Expr> read = largest_read(bodies);
-  if (!read) return std::nullopt;
-  const Facts facts = facts_at(*read);
-  const std::optional<Index> stride = stride_along(*read, last, facts);
-  if (!stride || std::abs(estimate(*stride)) < 16) return std::nullopt;
-  const auto found =
-      std::ranges::find_if(outer, [&](const Axis& axis) { return stride_along(*read, axis, facts) == 1; });
-  return found == outer.end() ? std::nullopt : std::optional(*found);
-}
-
-/// An axis of `outer` along which a vector of some read stays the same, so that several rows can share its load.
-std::optional<Axis> sharing_axis(std::span<const Expr> bodies, std::span<const Axis> outer, const Axis& last) {
-  const std::vector<Expr> reads = reads_in((*main_reduction(bodies))->operands);
-  for (auto axis = outer.rbegin(); axis != outer.rend(); ++axis) {
-    const auto is_shared = [&](const Expr& read) {
-      return contains(read->free_axes, last) && !contains(read->free_axes, *axis);
-    };
-    if (estimate((*axis)->range.extent()) >= 4 && std::ranges::any_of(reads, is_shared)) return *axis;
+class PlainLoops {
+ public:
+  PlainLoops(Frame frame, const Target& target)
+      : frame_(std::move(frame)),
+        stage_(frame_.stage),
+        compute_(*stage_.tensor()->as<Compute>()),
+        target_(target),
+        terms_(estimate_points(frame_.reduced)) {
+    const std::size_t count = count_row_axes();
+    outer_.assign(frame_.spatial.begin(), frame_.spatial.end() - static_cast<std::ptrdiff_t>(count));
+    row_ = fuse_all(stage_, std::span(frame_.spatial).last(count));
+    length_ = estimate_points(std::span(compute_.axes).last(count));
+    lanes_ = lanes_for(compute_.bodies, target, std::span(compute_.axes).last(count));
   }
-  return std::nullopt;
-}
 
-/// Whether one math function waits for another, so that only several vectors at a time keep the units busy.
-bool chains_math(std::span<const Expr> bodies) {
-  std::unordered_set<const ExprNode*> late;
-  for (const Expr& expr : post_order(bodies, [](const Expr& part) { return !part->index; })) {
-    const auto* operation = expr->as<node::Operation>();
-    const bool is_math = operation && info(operation->op).op_class == OpClass::library;
-    const bool waits =
-        std::ranges::any_of(expr->operands, [&](const Expr& operand) { return late.contains(operand.node()); });
-    if (is_math && waits) return true;
-    if (is_math || waits) late.insert(expr.node());
+  void run() {
+    const std::optional<Axis> across = frame_.reduced.empty() ? transposed_axis(compute_) : std::nullopt;
+    if (across && contains(outer_, frame_.loop(*across)))
+      transpose(*across);
+    else if (frame_.reduced.empty())
+      map();
+    else if (terms_ <= largest_unrolled_window)
+      reduce_window();
+    else
+      reduce();
+    std::vector<Axis> order = outer_;
+    order.insert(order.end(), inner_.begin(), inner_.end());
+    stage_.reorder(order).vectorize(order.back());
+    frame_.share(outer_, length_ * estimate_work(compute_.bodies));
   }
-  return false;
-}
+
+ private:
+  /// How many of the last axes are walked as one. A tile's rows join them only if they are short.
+  std::size_t count_row_axes() const {
+    const std::size_t count = count_contiguous(compute_.bodies, compute_.axes);
+    const Site& site = frame_.site;
+    if (!site.group) return count;
+    const std::span untiled = std::span(compute_.axes).subspan(site.tiled.back() + 1);
+    const bool takes_rows = estimate_points(untiled) == 1 ||
+                            (site.group->strip == 0 && site.group->rows > 1 && estimate_points(untiled) < 32);
+    return std::min(count, site.group->columns > 0 ? 1 : untiled.size() + (takes_rows ? 1 : 0));
+  }
+
+  void cut_row(std::int64_t length) {
+    if (frame_.site.group || estimate((*row_)->range.extent(), HUGE_VAL) <= static_cast<double>(length)) return;
+    const auto [block, rest] = stage_.split(*row_, length);
+    outer_.push_back(block);
+    row_ = rest;
+    length_ = outer_.size() == 1 ? static_cast<double>(length) : std::min(length_, static_cast<double>(length));
+  }
+
+  /// Cuts an outer loop, and gives the inner part.
+  Axis take_from_outer(const Axis& loop, std::int64_t factor) {
+    const auto [block, line] = stage_.split(loop, factor);
+    *std::ranges::find_if(outer_, [&](const Axis& other) { return other.same_as(loop); }) = block;
+    length_ *= std::min(static_cast<double>(factor), estimate(loop->range.extent(), HUGE_VAL));
+    return line;
+  }
+
+  /// Up to `wanted` vectors, but no more than the row has.
+  std::int64_t step_of(int wanted) const {
+    return lanes_ *
+           static_cast<std::int64_t>(std::clamp(std::ceil(length_ / lanes_), 1.0, static_cast<double>(wanted)));
+  }
+
+  void transpose(const Axis& across) {
+    // Axes that the source has next to one another are walked as one.
+    auto last = std::ranges::find_if(outer_, [&](const Axis& loop) { return loop.same_as(frame_.loop(across)); });
+    std::size_t count = 1;
+    if (!frame_.site.group)
+      count = count_contiguous(compute_.bodies, std::span(compute_.axes).first(last - outer_.begin() + 1));
+    const auto first = last + 1 - static_cast<std::ptrdiff_t>(count);
+    *first = fuse_all(stage_, {first, last + 1});
+    const Axis along = *first;
+    outer_.erase(first + 1, last + 1);
+
+    const std::int64_t line =
+        std::clamp<std::int64_t>(cache_line / size_of(compute_.bodies[0].dtype()), transposed_tile, 16);
+    cut_row(4 * line);
+    const auto [tile, unrolled] = stage_.split(take_from_outer(along, transposed_length), transposed_tile);
+    const auto [step, lane] = stage_.split(*row_, line);
+    stage_.unroll(unrolled);
+    inner_ = {step, tile, unrolled, lane};
+  }
+
+  /// A math function is a long chain of operations, so it takes several vectors to keep the units busy.
+  void map() {
+    cut_row(longest_row);
+    const bool has_math = std::ranges::any_of(post_order(compute_.bodies), is_math_function);
+    const double work = estimate_work(compute_.bodies);
+    const bool is_worth_it = has_math && work < 100 && estimate_points(compute_.axes) * work >= 4096;
+    const std::int64_t width = step_of(is_worth_it ? 4 : 1);
+    const auto [step, lane] = stage_.split(*row_, width);
+    inner_ = {step, lane};
+    if (is_worth_it && frame_.site.group && frame_.site.group->strip == 0) prefetch_next_tile(step, width);
+  }
+
+  /// The members that come first wait for memory, and this one would leave it idle.
+  void prefetch_next_tile(const Axis& step, std::int64_t width) {
+    const Group& group = *frame_.site.group;
+    const Expr read = largest_read(compute_.bodies).value_or(compute_.bodies[0]);
+    const auto* source = read->as<node::Read>();
+    if (!source || !source->tensor->as<Placeholder>() || source->tensor.shape() != stage_.tensor().shape() ||
+        count_gathers({&read, 1}, compute_.axes.back()) > 0)
+      return;
+    const double ahead = estimate_points(std::span(compute_.axes).subspan(frame_.site.tiled.back() + 1), 1024) *
+                         static_cast<double>(group.rows);
+    if (ahead <= longest_row)
+      stage_.prefetch(source->tensor, step, static_cast<std::int64_t>(std::ceil(ahead / static_cast<double>(width))));
+  }
+
+  void reduce_window() {
+    cut_row(longest_row);
+    const auto [step, lane] = stage_.split(*row_, step_of(lanes_ > 8 || reduces_rows(compute_) ? 1 : 2));
+    inner_ = {step};
+    for (const Axis& axis : frame_.reduced) {
+      if (axis->range.extent().is_constant() && terms_ > 0) stage_.unroll(axis);
+      inner_.push_back(axis);
+    }
+    inner_.push_back(lane);
+  }
+
+  /// An outer loop along which a vector of some read stays the same, so that several rows can share its load.
+  std::optional<Axis> sharing_loop() const {
+    const std::vector<Expr> reads = reads_in((*main_reduction(compute_.bodies))->operands);
+    for (auto position = std::ssize(outer_) - 1; position >= 0; --position) {
+      const auto is_shared = [&](const Expr& read) {
+        return contains(read->free_axes, compute_.axes.back()) && !contains(read->free_axes, compute_.axes[position]);
+      };
+      if (estimate(outer_[position]->range.extent()) >= 4 && std::ranges::any_of(reads, is_shared))
+        return outer_[position];
+    }
+    return std::nullopt;
+  }
+
+  /// Each step of a reduction waits for the one before, so this too takes several vectors.
+  void reduce() {
+    const std::optional<Axis> sharing = sharing_loop();
+    inner_ = frame_.reduced;
+    if (!sharing && length_ >= 128 && terms_ * length_ * 4 > static_cast<double>(target_.l2_bytes)) {
+      cut_row(column_block / (outer_.empty() ? 8 : 1));
+      const auto [step, lane] = stage_.split(*row_, step_of(2));
+      const auto [rows, row] = stage_.split(inner_.back(), rows_at_a_time);
+      stage_.unroll(row);
+      inner_.back() = rows;
+      inner_.insert(inner_.end(), {step, row, lane});
+      return;
+    }
+    cut_row(longest_row);
+    const bool is_light =
+        compute_.bodies.size() == 1 && estimate_work((*main_reduction(compute_.bodies))->operands) <= 4;
+    const auto [step, lane] = stage_.split(*row_, step_of(sharing ? 2 : reduces_rows(compute_) ? 1 : is_light ? 8 : 4));
+    inner_.insert(inner_.begin(), step);
+    if (sharing) stage_.unroll(inner_.emplace_back(take_from_outer(*sharing, 4)));
+    inner_.push_back(lane);
+  }
+
+  Frame frame_;
+  Stage stage_;
+  const Compute& compute_;
+  const Target& target_;
+  double terms_;
+  std::vector<Axis> outer_;
+  std::optional<Axis> row_;
+  std::vector<Axis> inner_;  ///< The loops of one task, with the lanes last.
+  double length_ = 0;        ///< How many elements one task has.
+  int lanes_ = 1;
+};
 
 }  // namespace
-
-int count_gathers(std::span<const Expr> roots, const Axis& axis) {
-  return static_cast<int>(std::ranges::count_if(reads_in(roots), [&](const Expr& read) {
-    const std::optional<Index> stride = stride_along(read, axis, facts_at(read));
-    return !stride || std::abs(estimate(*stride)) > 1;
-  }));
-}
-
-std::size_t count_contiguous(std::span<const Expr> roots, std::span<const Axis> axes) {
-  const std::vector<Expr> reads = reads_in(roots);
-  const std::vector<Expr> parts =
-      post_order(roots, [](const Expr& expr) { return !expr->index && !expr->as<node::Read>(); });
-  const auto is_only_an_index = [&](const Axis& axis) {
-    return std::ranges::none_of(parts,
-                                [&](const Expr& part) { return part->index && contains(part->free_axes, axis); });
-  };
-  const Axis* inner = nullptr;  // The outermost so far that has more than one value.
-  for (std::size_t count = 0; count < axes.size(); ++count) {
-    const Axis& outer = axes[axes.size() - 1 - count];
-    if (outer->range.extent() == 1) continue;
-    const auto joins = [&](const Expr& read) {
-      const Facts facts = facts_at(read);
-      const std::optional<Index> step = stride_along(read, *inner, facts);
-      return step && stride_along(read, outer, facts) == *step * (*inner)->range.extent();
-    };
-    if (inner && !(is_only_an_index(outer) && is_only_an_index(*inner) && std::ranges::all_of(reads, joins)))
-      return count;
-    inner = &outer;
-  }
-  return axes.size();
-}
-
-std::optional<Expr> largest_read(std::span<const Expr> roots) {
-  const std::vector<Expr> reads = reads_in(roots);
-  if (reads.empty()) return std::nullopt;
-  return std::ranges::max(reads, {}, [](const Expr& read) { return estimate_points(read->free_axes); });
-}
-
-double estimate_work(std::span<const Expr> roots) {
-  constexpr double math_function = 12;
-  double work = 1;
-  for (const Expr& expr :
-       post_order(roots, [](const Expr& part) { return !part->index && !part->as<node::Reduce>(); })) {
-    if (const auto* reduce = expr->as<node::Reduce>())
-      work += estimate_points(reduce->axes) * estimate_work(expr->operands);
-    if (const auto* operation = expr->as<node::Operation>(); operation && !expr->index) {
-      work += info(operation->op).op_class == OpClass::library ? math_function : 0.5;
-    }
-    if (expr->as<node::Read>()) ++work;
-  }
-  return work;
-}
-
-int lanes_for(std::span<const Expr> roots, const Target& target) {
-  int widest = 1;
-  for (const Expr& expr : post_order(roots, [](const Expr& part) { return !part->index; })) {
-    if (!expr->index) widest = std::max(widest, size_of(expr.dtype()));
-  }
-  for (const Expr& root : roots) widest = std::max(widest, size_of(root.dtype()));
-  return target.vector_bytes / widest;
-}
 
 std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops, double work) {
   if (loops.empty()) return std::nullopt;
@@ -142,69 +212,11 @@ std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops
   return step;
 }
 
-void schedule_plain_loops(Stage stage, const Target& target) {
-  const Compute& compute = *stage.tensor()->as<Compute>();
-  if (compute.axes.empty()) return;
-  const std::vector<Axis> loops = stage.loops();
-  const std::span reduced = std::span(loops).subspan(compute.axes.size());
-  const std::size_t row_axes = count_contiguous(compute.bodies, compute.axes);
-  std::vector<Axis> outer(compute.axes.begin(), compute.axes.end() - static_cast<std::ptrdiff_t>(row_axes));
-  Axis row = fuse_all(stage, std::span(compute.axes).last(row_axes));
-  double row_length = estimate_points(std::span(compute.axes).last(row_axes));
-  const auto cut_row = [&](std::int64_t length) {
-    if (estimate(row->range.extent(), HUGE_VAL) <= static_cast<double>(length)) return;
-    const auto [block, rest] = stage.split(row, length);
-    outer.push_back(block);
-    row = rest;
-    row_length = outer.size() == 1 ? static_cast<double>(length) : std::min(row_length, static_cast<double>(length));
-  };
-
-  std::vector<Axis> inner;
-  std::optional<Axis> unrolled;
-  const double terms = estimate_points(reduced);
-  const bool is_window = terms <= largest_unrolled_window;
-  // Cuts an outer loop, and gives the inner part.
-  const auto take_from_outer = [&](const Axis& axis, std::int64_t factor) {
-    const auto [block, line] = stage.split(axis, factor);
-    *std::ranges::find_if(outer, [&](const Axis& other) { return other.same_as(axis); }) = block;
-    row_length *= static_cast<double>(factor);
-    return line;
-  };
-  const std::optional<Axis> sharing =
-      is_window ? std::nullopt : sharing_axis(compute.bodies, outer, compute.axes.back());
-  const bool streams_columns =
-      !is_window && !sharing && row_length >= 128 && terms * row_length * 4 > static_cast<double>(target.l2_bytes);
-  if (const std::optional<Axis> across =
-          reduced.empty() ? transposed_axis(compute.bodies, outer, compute.axes.back()) : std::nullopt) {
-    cut_row(transposed_block);
-    const auto [tile, line] = stage.split(take_from_outer(*across, transposed_block), transposed_tile);
-    inner.push_back(tile);
-    unrolled = line;
-  } else {
-    cut_row(streams_columns ? column_block : longest_row);
-  }
-
-  // Each step of a reduction waits for the one before, so it takes several vectors to keep the units busy.
-  const int lanes = lanes_for(compute.bodies, target);
-  const int vectors = reduced.empty() && chains_math(compute.bodies)                   ? 4
-                      : reduced.empty() || streams_columns || (is_window && lanes > 8) ? 1
-                      : is_window || sharing                                           ? 2
-                                                                                       : 4;
-  const auto [step, lane] = stage.split(row, unrolled ? transposed_tile : std::int64_t{lanes} * vectors);
-  if (!streams_columns) inner.push_back(step);
-  inner.insert(inner.end(), reduced.begin(), reduced.end());
-  if (streams_columns) inner.push_back(step);
-  if (sharing) unrolled = take_from_outer(*sharing, 4);
-  if (unrolled) stage.unroll(inner.emplace_back(*unrolled));
-
-  std::vector<Axis> order = outer;
-  order.insert(order.end(), inner.begin(), inner.end());
-  order.push_back(lane);
-  stage.reorder(order).vectorize(lane);
-  for (const Axis& axis : is_window ? reduced : reduced.first(0)) {
-    if (axis->range.extent().is_constant() && terms > 0) stage.unroll(axis);
-  }
-  share_among_threads(stage, outer, row_length * estimate_work(compute.bodies));
+void schedule_plain_loops(Frame frame, const Target& target) {
+  if (frame.spatial.empty()) return;
+  const std::optional<Axis> joined = joined_axis(*frame.stage.tensor()->as<Compute>());
+  if (joined) frame.stage.partition(*joined);
+  PlainLoops(std::move(frame), target).run();
 }
 
 }  // namespace tenloom

@@ -13,6 +13,9 @@ namespace {
 /// Past this many terms, a running `f32` sum is kept in `f64`.
 constexpr double longest_narrow_prefix = 8192;
 constexpr std::int64_t column_block = 512;
+/// No power of two, so that neighbouring blocks fall in different sets of the cache.
+constexpr std::int64_t block_length = 1056;
+constexpr double unknown_length = 1 << 20;
 
 /// Neighbouring results along the last axis accumulate side by side.
 void schedule_down_columns(Stage stage, std::vector<Axis> outer, const Axis& step, int lanes, double work) {
@@ -34,20 +37,71 @@ void schedule_along_rows(Stage stage, std::span<const Axis> outer, const Axis& s
   share_among_threads(stage, {&rows, 1}, work * lanes);
 }
 
-}  // namespace
+std::optional<TenExpr> plan_running(const TenExpr& stage, Recipe& recipe, bool is_part);
 
-std::optional<TenExpr> plan_prefix(const TenExpr& stage, Recipe& recipe) {
+/// A few long rows are cut into blocks, which run side by side. Each result then takes in the blocks before its own.
+TenExpr plan_in_blocks(const TenExpr& stage, const Expr& reduction, Recipe& recipe) {
+  const Compute& compute = *stage->as<Compute>();
+  const auto& [steps, reducer] = *reduction->as<node::Reduce>();
+  const Prefix prefix = *match_prefix(reduction, compute.axes.back());
+  const DimExpr length = steps[0].extent();
+  const std::vector<Axis> batch(compute.axes.begin(), compute.axes.end() - 1);
+  const auto at = [&](const TenExpr& tensor, const std::vector<Expr>& last) {
+    std::vector<Expr> point(batch.begin(), batch.end());
+    point.insert(point.end(), last.begin(), last.end());
+    std::vector<Expr> elements;
+    for (const TenExpr& component : components_of(tensor)) elements.push_back(component(point));
+    return elements;
+  };
+  const auto where = [&](const Expr& condition, std::vector<Expr> values) {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = select(condition, values[i], reducer->identities[i]);
+    return values;
+  };
+  const auto running = [&](const char* suffix, std::vector<Axis> axes, const Axis& step, bool is_exclusive,
+                           const std::vector<Expr>& terms) {
+    const Expr gap = prefix.is_reversed ? step - axes.back() : axes.back() - step;
+    axes.insert(axes.begin(), batch.begin(), batch.end());
+    const TenExpr part = derive_stage(compute, stage.name() + suffix, axes,
+                                      reduce(reducer, where(gap >= (is_exclusive ? 1 : 0), terms), {step}));
+    return *plan_running(part, recipe, true);
+  };
+
+  const std::vector<Axis> inside =
+      make_axes({(length + block_length - 1) / block_length, block_length}, {"block", "place"});
+  const Axis step = reduce_axis("k", block_length);
+  const Expr offset = inside[0] * block_length + step + (!prefix.is_exclusive ? 0 : prefix.is_reversed ? 1 : -1);
+  const TenExpr within =
+      running("_within", inside, step, false,
+              where(offset >= 0 && offset < length, substitute(prefix.values, {{steps[0], offset}})));
+  const Axis other = reduce_axis("k", inside[0].extent());
+  const TenExpr before = running("_before", make_axes({inside[0].extent()}, {"block"}), other, true,
+                                 at(within, {other, prefix.is_reversed ? 0 : block_length - 1}));
+
+  const Axis& own = compute.axes.back();
+  std::vector<Expr> operands = at(before, {own / block_length});
+  std::ranges::copy(at(within, {own / block_length, own % block_length}), std::back_inserter(operands));
+  TenExpr whole = with_bodies(stage, replace_reduction(compute.bodies, reduction, combine(*reducer, operands)));
+  recipe.steps.emplace_back(
+      [whole, &target = recipe.target](Schedule& schedule) { schedule_plain_loops(schedule[whole], target); });
+  return whole;
+}
+
+std::optional<TenExpr> plan_running(const TenExpr& stage, Recipe& recipe, bool is_part) {
   const Compute& compute = *stage->as<Compute>();
   const std::optional<Expr> reduction = main_reduction(compute.bodies);
-  if (!reduction || has_checks(compute)) return std::nullopt;
+  if (!reduction || has_checks(compute) || estimate_points(compute.axes) == 0) return std::nullopt;
   const auto along =
       std::ranges::find_if(compute.axes, [&](const Axis& axis) { return match_prefix(*reduction, axis).has_value(); });
   if (along == compute.axes.end() || !can_stand_alone(compute, *reduction)) return std::nullopt;
 
   const auto& [steps, reducer] = *(*reduction)->as<node::Reduce>();
+  if (estimate_points(compute.axes, unknown_length) >= 8.0 * block_length &&
+      estimate_points(compute.axes, unknown_length) < 4 * estimate_points(steps, unknown_length) &&
+      along->same_as(compute.axes.back()) && !is_part)
+    return plan_in_blocks(stage, *reduction, recipe);
   TenExpr result = stage;
   if (reducer->kind == Reducer::Kind::sum && reduction->dtype() == f32 &&
-      estimate_points(steps, HUGE_VAL) > longest_narrow_prefix) {
+      estimate_points(steps, HUGE_VAL) > (is_part ? block_length : longest_narrow_prefix)) {
     const std::vector<Expr>& parts = (*reduction)->operands[0]->operands;
     const Expr total = cast(f32, sum(select(parts[0], cast(f64, parts[1]), 0), steps));
     result = with_bodies(stage, replace_reduction(compute.bodies, *reduction, {&total, 1}));
@@ -68,5 +122,9 @@ std::optional<TenExpr> plan_prefix(const TenExpr& stage, Recipe& recipe) {
   });
   return result;
 }
+
+}  // namespace
+
+std::optional<TenExpr> plan_prefix(const TenExpr& stage, Recipe& recipe) { return plan_running(stage, recipe, false); }
 
 }  // namespace tenloom

@@ -131,6 +131,26 @@ std::optional<Product> match_product(const Compute& compute) {
   return found;
 }
 
+std::string why_no_product(const Compute& compute) {
+  const auto sums_products = [](const Expr& expr) {
+    const auto* reduce = expr->as<node::Reduce>();
+    if (!reduce || reduce->reducer->kind != Reducer::Kind::sum) return false;
+    const Expr term = terms_of(expr).values[0];
+    return (term->is(Op::select) ? term->operands[1] : term)->is(Op::mul);
+  };
+  const std::vector<Expr> parts = post_order(compute.bodies, [](const Expr& expr) { return expr->has_reduction; });
+  const auto found = std::ranges::find_if(parts, sums_products);
+  if (found == parts.end() || match_product(compute)) return "";
+  if (!found->same_as(*main_reduction(compute.bodies)))
+    return "its sum of products is inside or beside another reduction";
+  if (!is_float(found->dtype())) return "the tile takes only floats";
+  if ((*found)->operands[0]->is(Op::select)) return "a select skips some of its terms; select in a factor instead";
+  if ((*found)->operands[0]->has_reduction) return "a factor has a reduction of its own";
+  if (compute.bodies.size() != 1) return "the stage has several tensors";
+  if (!can_stand_alone(compute, *found)) return "its reads are in bounds only under a select round the sum";
+  return "it is no product of matrices: each factor needs an axis of the result that the other does not have";
+}
+
 ProductPoint Product::own_point() const {
   ProductPoint point;
   for (const auto& [axis, group] : batch) point.batch.push_back(group == 1 ? Expr(axis) : axis / group);

@@ -53,4 +53,7 @@ struct Product {
 /// The product that a stage's main reduction is, if it is one with at least two rows and two columns.
 std::optional<Product> match_product(const Compute& compute);
 
+/// Why a stage that sums products is no such product; empty if it is one, or sums none.
+std::string why_no_product(const Compute& compute);
+
 }  // namespace tenloom

@@ -10,6 +10,7 @@
 
 #include "edsl/axes.hpp"
 #include "runtime/target.hpp"
+#include "schedules/automatic/groups.hpp"
 
 namespace tenloom {
 
@@ -19,6 +20,7 @@ struct Recipe {
 
   const Target& target;
   std::vector<Step> steps;
+  Site site;  ///< Of the stage that is being planned.
   /// The stages without reductions that are read in just one place.
   std::unordered_set<const TensorNode*> read_once;
   /// The stages that a user has laid out or inlined, which the runtime's kernels therefore cannot read.

@@ -5,6 +5,7 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/index/integers.hpp"
+#include "edsl/ops/indexing.hpp"
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/patterns.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr double terms_in_a_block = 32768;
 /// With this many results there is work for all threads without cutting the reduction.
 constexpr double many_results = 64;
+constexpr std::int64_t rows_in_a_block = 256;
 /// What a reduction's extent counts as when it is known only at the call.
 constexpr double unknown_terms = 1 << 20;
 
@@ -34,15 +36,6 @@ Expr widened(const Expr& value) {
                 make_constant(Scalar::of(f64, otherwise.as<double>())));
 }
 
-std::vector<Expr> with_long_sums_widened(std::span<const Expr> roots) {
-  const auto rebuild = [](const Expr& expr, std::vector<Expr> operands) {
-    if (!expr->as<node::Component>() || !is_long_f32_sum(operands[0], 1))
-      return with_operands(expr, std::move(operands));
-    return cast(f32, sum(widened(operands[0]->operands[0]), operands[0]->as<node::Reduce>()->axes));
-  };
-  return transform(roots, rebuild, [](const Expr& expr) { return expr->has_reduction; });
-}
-
 /// How a reduction is cut into partial ones.
 struct Cut {
   std::vector<Axis> others;  ///< The reduction's axes outside `run`.
@@ -52,7 +45,15 @@ struct Cut {
   bool widens = false;
 };
 
-Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& target) {
+/// Whether several results take the same terms of the largest read, which then stay in cache.
+bool has_shared_read(const Compute& compute, const Expr& reduction) {
+  const std::optional<Expr> read = largest_read(reduction->operands);
+  return !read || std::ranges::any_of(compute.axes, [&](const Axis& axis) {
+    return axis->range.extent() != 1 && !contains((*read)->free_axes, axis);
+  });
+}
+
+Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& target, bool is_in_group) {
   const std::vector<Axis>& axes = reduction->as<node::Reduce>()->axes;
   // A search's second value is the position, which is the same however the axes are walked.
   const auto in_run = static_cast<std::ptrdiff_t>(count_contiguous(std::span(reduction->operands).first(1), axes));
@@ -63,10 +64,6 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
   double results = estimate_points(compute.axes);
   bool is_along_rows = results < lanes;
   if (results > 1) {
-    const auto last_of = [](std::span<const Axis> group) {
-      return *std::ranges::find_if(group.rbegin(), group.rend() - 1,
-                                   [](const Axis& axis) { return axis->range.extent() != 1; });
-    };
     const int across = count_gathers(reduction->operands, last_of(compute.axes));
     const int along = count_gathers(reduction->operands, last_of(cut.run));
     is_along_rows = along < across || (along == across && is_along_rows);
@@ -82,7 +79,15 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
 
   const double step = cut.others.empty() ? static_cast<double>(cut.lanes) : estimate_points(std::span(axes).subspan(1));
   const double work = std::max(1.0, cut.lanes > 1 ? 1 : estimate_points(compute.axes));
-  if (results < many_results && estimate_points(axes, unknown_terms) >= std::max(2 * terms_in_a_block / work, 1024.0)) {
+  if (is_in_group) return cut;
+  // Down long columns, each block of rows is a task that reads on and on, and needs no wider sums.
+  const double terms = estimate_points(axes);
+  if (cut.lanes == 1 && !is_along_rows && cut.others.empty() && terms >= 2 * rows_in_a_block && work >= 128 &&
+      terms * work * 4 > 4.0 * static_cast<double>(target.l2_bytes) && !has_shared_read(compute, reduction)) {
+    cut.block = rows_in_a_block;
+    cut.widens = false;
+  } else if (results < many_results &&
+             estimate_points(axes, unknown_terms) >= std::max(2 * terms_in_a_block / work, 1024.0)) {
     cut.block = static_cast<std::int64_t>(std::ceil(std::max(terms_in_a_block / work, 256.0) / std::max(step, 1.0)));
     cut.widens = is_long_f32_sum(reduction, 1);
   }
@@ -128,13 +133,26 @@ TenExpr make_partial_stage(const TenExpr& stage, const Expr& reduction, const Cu
   return derive_stage(compute, stage.name() + "_part", axes, bodies);
 }
 
+/// The partial results of several vectors, combined into one vector.
+TenExpr fold_vectors(const TenExpr& partial, std::int64_t lanes) {
+  std::vector<Axis> axes = make_axes(with_extent(partial.shape(), partial.rank() - 1, lanes));
+  const Axis vector = reduce_axis("vector", partial.shape()[-1] / lanes);
+  std::vector<Expr> point(axes.begin(), axes.end());
+  point.back() = vector * lanes + point.back();
+  std::vector<Expr> terms;
+  for (const TenExpr& component : components_of(partial)) terms.push_back(component(point));
+  return make_compute(
+      partial.name() + "s", axes,
+      reduce((*main_reduction(partial->as<Compute>()->bodies))->as<node::Reduce>()->reducer, terms, {vector}));
+}
+
 /// `stage` with its reduction made over the partial results.
 TenExpr combine_partial_results(const TenExpr& stage, const Expr& reduction, const Cut& cut, const TenExpr& partial) {
   const Compute& compute = *stage->as<Compute>();
   std::vector<Expr> indices(compute.axes.begin(), compute.axes.end());
   std::vector<Axis> reduced;
   if (cut.block > 0) indices.emplace(indices.begin(), reduced.emplace_back(reduce_axis("block", partial.shape()[0])));
-  if (cut.lanes > 1) indices.emplace_back(reduced.emplace_back(reduce_axis("lane", cut.lanes)));
+  if (cut.lanes > 1) indices.emplace_back(reduced.emplace_back(reduce_axis("lane", partial.shape()[-1])));
   std::vector<Expr> terms;
   for (int component = 0; component < std::ssize(partial->types); ++component)
     terms.push_back(TenExpr(partial.node(), component)(indices));
@@ -144,32 +162,68 @@ TenExpr combine_partial_results(const TenExpr& stage, const Expr& reduction, con
   return with_bodies(stage, with_long_sums_widened(replace_reduction(compute.bodies, reduction, results)));
 }
 
+/// Short rows are finished a vector of them at a time, which turns their lanes in registers.
+void schedule_lanes(Schedule& schedule, const TenExpr& whole, const std::vector<TenExpr>& partials, const Site& site,
+                    const Target& target) {
+  for (const TenExpr& partial : partials) {
+    Frame frame(schedule[partial], site.inside());
+    frame.stage.vectorize(frame.spatial.back());
+    if (!partial.same_as(partials[0])) frame.stage.unroll(frame.reduced[0]);
+  }
+  Frame frame(schedule[whole], site);
+  if (site.group) return schedule_plain_loops(std::move(frame), target);
+  frame.stage.unroll(frame.reduced[0]);
+  const double work = estimate_work(partials[0]->as<Compute>()->bodies) * estimate(partials[0].shape()[-1].index());
+  std::vector<Axis> rows = frame.spatial;
+  const int lanes = lanes_for(whole->as<Compute>()->bodies, target);
+  const bool is_short = work < 1024 && estimate_points(rows) >= 4 * lanes &&
+                        count_contiguous(whole->as<Compute>()->bodies, rows) == rows.size();
+  if (is_short) {
+    const auto [block, lane] = frame.stage.split(last_of(rows), lanes);
+    const auto split = std::ranges::find_if(rows, [&](const Axis& row) { return row.same_as(last_of(frame.spatial)); });
+    *split = block;
+    rows.erase(split + 1, rows.end());
+    frame.stage.vectorize(lane);
+  }
+  const std::optional<Axis> row = frame.share(rows, std::min(work * (is_short ? lanes : 1), 1e6));
+  for (const TenExpr& partial : row ? std::span(partials) : std::span<const TenExpr>())
+    schedule[partial].compute_at(whole, *row);
+}
+
 }  // namespace
+
+std::vector<Expr> with_long_sums_widened(std::span<const Expr> roots) {
+  const auto rebuild = [](const Expr& expr, std::vector<Expr> operands) {
+    if (!expr->as<node::Component>() || !is_long_f32_sum(operands[0], 1))
+      return with_operands(expr, std::move(operands));
+    return cast(f32, sum(widened(operands[0]->operands[0]), operands[0]->as<node::Reduce>()->axes));
+  };
+  return transform(roots, rebuild, [](const Expr& expr) { return expr->has_reduction; });
+}
 
 TenExpr plan_reduction(const TenExpr& stage, Recipe& recipe) {
   const Compute& compute = *stage->as<Compute>();
   const Expr reduction = *main_reduction(compute.bodies);
   const Target& target = recipe.target;
   const bool is_empty = estimate_points(compute.axes) * estimate_points(reduction->as<node::Reduce>()->axes) == 0;
-  const Cut cut = !is_empty && can_stand_alone(compute, reduction) ? choose_cut(compute, reduction, target) : Cut();
+  const Site site = recipe.site;
+  const Cut cut = !is_empty && can_stand_alone(compute, reduction)
+                      ? choose_cut(compute, reduction, target, site.group != nullptr)
+                      : Cut();
   if (cut.lanes == 1 && cut.block == 0) {
     TenExpr whole = with_bodies(stage, with_long_sums_widened(compute.bodies));
-    recipe.steps.emplace_back([whole, &target](Schedule& schedule) { schedule_plain_loops(schedule[whole], target); });
+    recipe.steps.emplace_back(
+        [whole, site, &target](Schedule& schedule) { schedule_plain_loops({schedule[whole], site}, target); });
     return whole;
   }
 
-  const TenExpr partial = make_partial_stage(stage, reduction, cut);
-  TenExpr whole = combine_partial_results(stage, reduction, cut, partial);
-  recipe.steps.emplace_back([whole, partial, in_blocks = cut.block > 0, &target](Schedule& schedule) {
-    if (in_blocks) {
-      schedule_plain_loops(schedule[partial], target);
-      return schedule_plain_loops(schedule[whole], target);
-    }
-    schedule[partial].vectorize(partial.axis(-1));
-    const double work = estimate_work(partial->as<Compute>()->bodies) * estimate(partial.shape()[-1].index());
-    const std::optional<Axis> row =
-        share_among_threads(schedule[whole], whole->as<Compute>()->axes, std::min(work, 1e6));
-    if (row) schedule[partial].compute_at(whole, *row);
+  std::vector<TenExpr> partials = {make_partial_stage(stage, reduction, cut)};
+  if (cut.block == 0 && cut.lanes >= 16) partials.push_back(fold_vectors(partials[0], cut.lanes / 4));
+  TenExpr whole = combine_partial_results(stage, reduction, cut, partials.back());
+  recipe.steps.emplace_back([whole, partials, site, in_blocks = cut.block > 0, &target](Schedule& schedule) {
+    if (!in_blocks) return schedule_lanes(schedule, whole, partials, site, target);
+    schedule_plain_loops(schedule[partials[0]], target);
+    schedule_plain_loops(schedule[whole], target);
   });
   return whole;
 }

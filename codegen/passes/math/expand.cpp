@@ -99,7 +99,7 @@ Body expand_math(Body body, const Facts& facts, const Target& target) {
   if (!has_any) return body;
   interleave_chains(body);
   Bounds bounds;
-  return Rewriter::run(body, facts, [&](Rewriter& rewriter, const Statement& statement) {
+  body = Rewriter::run(body, facts, [&](Rewriter& rewriter, const Statement& statement) {
     const auto* define = std::get_if<Define>(&statement);
     if (!define) return false;
     bounds.note(*define);
@@ -107,6 +107,8 @@ Body expand_math(Body body, const Facts& facts, const Target& target) {
     if (apply) rewriter.bind(define->value, expand(rewriter, *apply, bounds, target).value());
     return apply != nullptr;
   });
+  interleave_operations(body);
+  return body;
 }
 
 }  // namespace tenloom::loops

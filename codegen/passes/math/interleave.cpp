@@ -11,13 +11,16 @@
 namespace tenloom::loops {
 namespace {
 
+/// In a longer stretch, too many values would be alive at once.
+constexpr std::ptrdiff_t longest_stretch = 600;
+
 bool can_move(const Statement& statement) {
   return std::holds_alternative<Define>(statement) || std::holds_alternative<Store>(statement);
 }
 
-/// Sorts by round, which is the number of math functions that a statement must wait for, one after another. Nothing has
+/// Sorts by round, which is the number of steps that a statement must wait for, one after another. Nothing has
 /// an earlier round than what it depends on, so a stable sort is safe.
-void sort_stretch(std::span<Statement> stretch) {
+void sort_stretch(std::span<Statement> stretch, bool (*is_step)(const Statement&), int shortest_chain) {
   struct Uses {
     int written = 0;
     int touched = 0;
@@ -36,9 +39,10 @@ void sort_stretch(std::span<Statement> stretch) {
     };
     visit_parts(statement, {.value = [&](Value& value) { round = std::max(round, ready[value.id]); }});
     visit_parts(statement, {.access = wait_for_memory});
-    const bool is_function = polynomial_in(statement) != nullptr;
-    if (const auto* define = std::get_if<Define>(&statement)) ready[define->value.id] = is_function ? round + 1 : round;
-    has_chain |= is_function && round > 0;
+    const bool takes_a_round = is_step(statement);
+    if (const auto* define = std::get_if<Define>(&statement))
+      ready[define->value.id] = takes_a_round ? round + 1 : round;
+    has_chain |= takes_a_round && round + 1 >= shortest_chain;
     by_round.emplace(round, &statement);
   }
   if (!has_chain) return;
@@ -47,15 +51,28 @@ void sort_stretch(std::span<Statement> stretch) {
   std::ranges::move(sorted, stretch.begin());
 }
 
+void interleave(Body& body, bool (*is_step)(const Statement&), int shortest_chain) {
+  for (Statement& statement : body)
+    for_each_body(statement, [&](Body& inner) { interleave(inner, is_step, shortest_chain); });
+  for (auto start = body.begin(); start != body.end();) {
+    const auto end = std::find_if_not(start, body.end(), can_move);
+    if (end - start <= longest_stretch) sort_stretch({start, end}, is_step, shortest_chain);
+    start = std::find_if(end, body.end(), can_move);
+  }
+}
+
 }  // namespace
 
 void interleave_chains(Body& body) {
-  for (Statement& statement : body) for_each_body(statement, interleave_chains);
-  for (auto start = body.begin(); start != body.end();) {
-    const auto end = std::find_if_not(start, body.end(), can_move);
-    sort_stretch({start, end});
-    start = std::find_if(end, body.end(), can_move);
-  }
+  interleave(body, [](const Statement& statement) { return polynomial_in(statement) != nullptr; }, 2);
+}
+
+void interleave_operations(Body& body) {
+  const auto is_arithmetic = [](const Statement& statement) {
+    const auto* define = std::get_if<Define>(&statement);
+    return define && std::holds_alternative<Apply>(define->computation) && define->value.type.lanes > 1;
+  };
+  interleave(body, is_arithmetic, 10);
 }
 
 }  // namespace tenloom::loops

@@ -50,6 +50,10 @@ class Stage {
   /// drops the loop of `axis`, and has each step of the reduction's loop store the result so far.
   Stage accumulate(const Axis& axis);
 
+  /// For a stage that selects by ranges of `axis`, as a concatenation does: runs its loops once for each range. Where a
+  /// range only copies a whole stage, that stage writes there itself.
+  Stage partition(const Axis& axis);
+
   /// Computes, in each iteration of a loop of `consumer`, just the part that the iteration needs.
   Stage compute_at(const TenExpr& consumer, const Axis& axis);
   /// Keeps what `compute_at` computes from one iteration of its loop to the next, in a rolling buffer that lives in

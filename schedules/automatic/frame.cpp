@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "schedules/automatic/groups.hpp"
+#include "schedules/automatic/plain_loops.hpp"
+#include "schedules/automatic/recipe.hpp"
+
+namespace tenloom {
+
+Frame::Frame(Stage of, Site where) : stage(of), site(std::move(where)), spatial(stage.loops()) {
+  const TenExpr tensor = stage.tensor();
+  reduced.assign(spatial.begin() + tensor.rank(), spatial.end());
+  spatial.erase(spatial.begin() + tensor.rank(), spatial.end());
+  if (!site.group) return;
+  Group& group = *site.group;
+  if (!site.is_anchor) {
+    group.members.push_back(tensor);
+    return;
+  }
+
+  std::vector<Axis> tasks;
+  const auto cut = [&](int position, std::int64_t size) {
+    const auto [outer, inner] = stage.split(spatial[position], size);
+    spatial[position] = inner;
+    return outer;
+  };
+  for (const int position : site.tiled)
+    tasks.push_back(cut(position, position != site.tiled.back() ? 1 : std::max(group.strip, group.rows)));
+  if (group.columns > 0) tasks.push_back(cut(tensor.rank() - 1, group.columns));
+  std::vector<Axis> order = tasks;
+  if (group.strip > 0) group.tile_loop = order.emplace_back(cut(site.tiled.back(), group.rows));
+  order.insert(order.end(), spatial.begin(), spatial.end());
+  stage.reorder(order);
+  const double work = group.work * static_cast<double>(std::max<std::int64_t>(group.strip, 1));
+  (group.strip > 0 ? group.strip_loop : group.tile_loop) = share_among_threads(stage, tasks, work);
+  group.anchor = tensor;
+}
+
+const Axis& Frame::loop(const Axis& axis) const {
+  const std::vector<Axis>& axes = stage.tensor()->as<Compute>()->axes;
+  return spatial[std::ranges::find_if(axes, [&](const Axis& own) { return own.same_as(axis); }) - axes.begin()];
+}
+
+std::optional<Axis> Frame::share(std::span<const Axis> loops, double work) {
+  return site.group ? std::nullopt : share_among_threads(stage, loops, work);
+}
+
+void Group::attach_members(Schedule& schedule) const {
+  for (const TenExpr& member : members) {
+    schedule[member].compute_at(*anchor, *tile_loop);
+    if (strip_loop) schedule[member].store_at(*anchor, *strip_loop);
+  }
+}
+
+}  // namespace tenloom

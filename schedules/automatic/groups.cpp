@@ -1,0 +1,348 @@
+// Stages are taken last first. One whose readers are all in one group joins it if each tile needs just a band of it,
+// and otherwise starts a group of its own.
+
+#include "schedules/automatic/groups.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "edsl/graph.hpp"
+#include "edsl/traverse.hpp"
+#include "schedules/automatic/product.hpp"
+#include "schedules/automatic/recipe.hpp"
+#include "schedules/automatic/traffic.hpp"
+#include "schedules/patterns.hpp"
+#include "schedules/plan.hpp"
+
+namespace tenloom {
+namespace {
+
+/// What a size that is known only at the call counts as. Fusion matters when it is large.
+constexpr double unknown_extent = 1024;
+/// A member with fewer points than this stays in cache anyway.
+constexpr double smallest_member = 16384;
+constexpr double fewest_tiles = 8;
+constexpr std::size_t most_members = 32;
+constexpr std::int64_t tallest_halo = 16;
+/// A product joins a group only if it does at most this many multiply-adds for each element that it shares with it.
+constexpr double thinnest_product = 256;
+
+double bytes_of(const TenExpr& stage) {
+  double bytes = 0;
+  for (const DType type : stage->types) bytes += size_of(type);
+  return bytes * estimate_points(stage->as<Compute>()->axes, unknown_extent);
+}
+
+/// The points of a stage, with those of its reduction.
+double points_of(const Compute& compute) {
+  const std::optional<Expr> reduction = main_reduction(compute.bodies);
+  return estimate_points(compute.axes, unknown_extent) *
+         (reduction ? estimate_points((*reduction)->as<node::Reduce>()->axes, unknown_extent) : 1);
+}
+
+/// Which axis of a member goes with one of the anchor's, and how many further indices of it a tile needs.
+struct Band {
+  int axis;
+  std::int64_t halo = 0;
+};
+using Bands = std::map<int, Band>;  ///< By the anchor's axis.
+
+/// How `read` follows `axis`: by one index that rises with it, give or take a few.
+struct Following {
+  int dimension;
+  std::int64_t step;
+  Interval offsets;
+};
+
+std::optional<Following> following(const Expr& read, const Axis& axis) {
+  const auto has_it = [&](const Expr& index) { return contains(index->free_axes, axis); };
+  const auto found = std::ranges::find_if(read->operands, has_it);
+  if (std::ranges::count_if(read->operands, has_it) != 1 || !(*found)->index) return std::nullopt;
+  // A clamp at the border only narrows a band.
+  Index index = *(*found)->index;
+  for (const Atom* atom = index.as_atom(); atom && atom->kind() >= Atom::Kind::min; atom = index.as_atom()) {
+    const auto varies = [](const Index& operand) { return operand.varies(); };
+    if (std::ranges::count_if(atom->operands(), varies) != 1) return std::nullopt;
+    index = Index(*std::ranges::find_if(atom->operands(), varies));
+  }
+  const std::int64_t step = index.scale_of(axis->var);
+  const auto is_other_spatial = [&](const Axis& other) { return !other->reduces && !other.same_as(axis); };
+  const Interval offsets = facts_inside(read->free_axes).interval(index - axis->var * Index(step));
+  if (step < 1 || step > 4 || std::ranges::any_of((*found)->free_axes, is_other_spatial) ||
+      offsets.least < -(1 << 30) || offsets.most > 1 << 30)
+    return std::nullopt;
+  return Following{static_cast<int>(found - read->operands.begin()), step, offsets};
+}
+
+struct Member {
+  TenExpr stage;
+  Bands bands;
+};
+
+/// A group as it grows. The anchor comes first.
+struct Draft {
+  std::vector<Member> members;
+  std::vector<int> tiled;  ///< The anchor's axes that every member has a band for.
+  bool has_product = false;
+
+  double footprint(std::span<const int> axes) const {
+    double bytes = 0;
+    for (const auto& [stage, bands] : std::span(members).subspan(1)) {
+      double own = bytes_of(stage);
+      for (const int axis : axes)
+        own /= std::max(estimate(stage.shape()[bands.at(axis).axis].index(), unknown_extent), 1.0);
+      bytes += own;
+    }
+    return bytes;
+  }
+
+  double extent(int axis) const { return estimate(members[0].stage.shape()[axis].index(), unknown_extent); }
+
+  double count(std::span<const int> axes) const {
+    double tiles = 1;
+    for (const int axis : axes) tiles *= extent(axis);
+    return tiles;
+  }
+
+  std::int64_t halo(int axis) const {
+    return std::ranges::max(members, {}, [&](const Member& member) { return member.bands.at(axis).halo; })
+        .bands.at(axis)
+        .halo;
+  }
+};
+
+/// The axes of a product along which it can be tiled: its batch, and one axis for the tile's rows.
+struct ProductAxes {
+  std::vector<int> batch;
+  int rows;
+  double depth;
+  double columns;
+};
+
+std::optional<ProductAxes> axes_of_product(const Compute& compute, const Product& product) {
+  const auto position_of = [&](const Axis& axis) {
+    return static_cast<int>(std::ranges::find_if(compute.axes, [&](const Axis& own) { return own.same_as(axis); }) -
+                            compute.axes.begin());
+  };
+  const int side = contains(product.sides[0].run, compute.axes.back()) ? 1 : 0;
+  const auto is_awkward = [](const Product::Side& each) { return each.group > 0 || each.sliding_window(); };
+  if (std::ranges::any_of(product.sides, is_awkward) || !contains(product.sides[1 - side].run, compute.axes.back()))
+    return std::nullopt;
+  ProductAxes axes{{},
+                   position_of(product.sides[side].run.back()),
+                   estimate_points(product.depth, unknown_extent),
+                   estimate(product.sides[1 - side].extent(), unknown_extent)};
+  for (int axis = 0; axis < axes.rows; ++axis) axes.batch.push_back(axis);
+  return axes;
+}
+
+class Grouper {
+ public:
+  Grouper(const Graph& graph, const std::unordered_set<const TensorNode*>& pinned, const Target& target)
+      : target_(target) {
+    for (const TenExpr& output : graph.outputs) whole_.insert(output.node().get());
+    for (auto tensor = graph.tensors.rbegin(); tensor != graph.tensors.rend(); ++tensor) {
+      const auto* compute = (*tensor)->as<Compute>();
+      const bool is_free =
+          compute && !pinned.contains(tensor->node().get()) && !has_checks(*compute) && !needs_own_loops(*tensor);
+      if (is_free && (join(*tensor) || start(*tensor))) {
+        for (const Expr& read : reads_in(compute->bodies))
+          readers_[read->as<node::Read>()->tensor.node().get()].emplace_back(*tensor, read);
+      } else {
+        for (const TenExpr& producer : producers_of(*tensor->node())) whole_.insert(producer.node().get());
+      }
+    }
+  }
+
+  Sites sites() {
+    Sites sites;
+    for (Draft& draft : drafts_) {
+      const auto is_large = [](const Member& member) {
+        return points_of(*member.stage->as<Compute>()) >= smallest_member;
+      };
+      if (std::ranges::none_of(std::span(draft.members).subspan(1), is_large)) continue;
+      const auto group = std::make_shared<Group>(size_tiles(draft));
+      for (const auto& [stage, bands] : draft.members) {
+        Site& site = sites[stage.node().get()] = {group, stage.same_as(draft.members[0].stage)};
+        for (const int axis : draft.tiled) site.tiled.push_back(bands.at(axis).axis);
+      }
+    }
+    return sites;
+  }
+
+ private:
+  struct Seat {
+    std::size_t draft;
+    std::size_t member;
+  };
+
+  /// A running reduction, a concatenation and a transposition each have a way to walk their tensor.
+  static bool needs_own_loops(const TenExpr& stage) {
+    const Compute& compute = *stage->as<Compute>();
+    const std::optional<Expr> reduction = main_reduction(compute.bodies);
+    const auto runs = [&](const Axis& axis) { return match_prefix(*reduction, axis).has_value(); };
+    if (compute.axes.empty() || estimate_points(compute.axes) == 0) return true;
+    return reduction ? std::ranges::any_of(compute.axes, runs) : joined_axis(compute) || transposed_axis(compute);
+  }
+
+  bool start(const TenExpr& stage) {
+    const Compute& compute = *stage->as<Compute>();
+    Draft draft{{{stage}}};
+    int end = stage.rank();
+    if (const std::optional<Product> product = match_product(compute)) {
+      const std::optional<ProductAxes> axes = axes_of_product(compute, *product);
+      if (!axes || axes->columns > thinnest_product || axes->depth < 2 * axes->columns) return false;
+      draft.has_product = true;
+      end = axes->rows + 1;
+    } else if (!reduces_rows(compute)) {
+      while (end > 0 && stage.shape()[--end] == 1) {
+      }
+    }
+    for (int axis = 0; axis < stage.rank(); ++axis) {
+      if (stage.shape()[axis] == 1) continue;
+      draft.members[0].bands.emplace(axis, Band{axis});
+      if (axis < end) draft.tiled.push_back(axis);
+    }
+    if (draft.tiled.empty()) return false;
+    seats_[stage.node().get()] = {drafts_.size(), 0};
+    drafts_.push_back(std::move(draft));
+    return true;
+  }
+
+  /// The band of a stage for one of the anchor's axes, if all of `reads` agree on one.
+  std::optional<Band> band_for(int axis, std::span<const std::pair<TenExpr, Expr>> reads) const {
+    std::optional<Following> all;
+    std::int64_t beyond = 0;
+    for (const auto& [reader, read] : reads) {
+      const auto [draft, member] = seats_.at(reader.node().get());
+      const Bands& bands = drafts_[draft].members[member].bands;
+      const auto band = bands.find(axis);
+      const std::optional<Following> one =
+          band == bands.end() ? std::nullopt : following(read, reader.axis(band->second.axis));
+      if (!one || (all && (one->dimension != all->dimension || one->step != all->step))) return std::nullopt;
+      if (!all) all = one;
+      all->offsets = {std::min(all->offsets.least, one->offsets.least), std::max(all->offsets.most, one->offsets.most)};
+      beyond = std::max(beyond, band->second.halo * one->step);
+    }
+    const std::int64_t halo =
+        beyond + std::max<std::int64_t>(all->offsets.most - all->offsets.least + 1 - all->step, 0);
+    return halo <= tallest_halo ? std::optional(Band{all->dimension, halo}) : std::nullopt;
+  }
+
+  bool join(const TenExpr& stage) {
+    const auto reads = readers_.find(stage.node().get());
+    if (reads == readers_.end() || whole_.contains(stage.node().get())) return false;
+    const std::size_t which = seats_.at(reads->second[0].first.node().get()).draft;
+    const auto is_elsewhere = [&](const auto& read) { return seats_.at(read.first.node().get()).draft != which; };
+    Draft draft = drafts_[which];
+    const TenExpr anchor = draft.members[0].stage;
+    if (std::ranges::any_of(reads->second, is_elsewhere) || stage->region() != anchor->region() ||
+        draft.members.size() > most_members)
+      return false;
+
+    Bands bands;
+    for (const auto& [axis, own] : draft.members[0].bands) {
+      if (const std::optional<Band> band = band_for(axis, reads->second)) bands.emplace(axis, *band);
+    }
+    draft.members.push_back({stage, bands});
+    std::erase_if(draft.tiled, [&](int axis) { return !bands.contains(axis); });
+    const auto with_halo = std::ranges::find_if(draft.tiled, [&](int axis) { return draft.halo(axis) > 0; });
+    if (with_halo != draft.tiled.end()) draft.tiled.erase(with_halo + 1, draft.tiled.end());
+    if (draft.tiled.empty() || !suits(draft, drafts_[which])) return false;
+    seats_[stage.node().get()] = {which, draft.members.size() - 1};
+    drafts_[which] = std::move(draft);
+    return true;
+  }
+
+  /// Whether `draft` should have its last member.
+  bool suits(Draft& draft, const Draft& before) const {
+    const auto& [stage, bands] = draft.members.back();
+    const Compute& compute = *stage->as<Compute>();
+    const int row_axis = bands.at(draft.tiled.back()).axis;
+    const auto is_later = [&](int axis) { return bands.at(axis).axis > row_axis; };
+    if (std::ranges::any_of(draft.tiled, is_later)) return false;
+    // Lanes run along the last axis, unless they run along a reduction or there is little to do.
+    const bool is_heavy = points_of(compute) * 4 >= points_of(*draft.members[0].stage->as<Compute>());
+    if (is_heavy && stage.shape().slice(row_axis + 1, stage.rank()).size() == 1 && !reduces_rows(compute) &&
+        bytes_of(stage) * 2 > bytes_of(draft.members[0].stage))
+      return false;
+    if (const std::optional<Product> product = match_product(compute)) {
+      const std::optional<ProductAxes> axes = axes_of_product(compute, *product);
+      if (!axes || axes->rows != row_axis || axes->depth > thinnest_product || axes->columns < 2 * axes->depth ||
+          bytes_of(stage) < static_cast<double>(target_.l2_bytes))
+        return false;
+      draft.has_product = true;
+    }
+    if (draft.has_product &&
+        (draft.halo(draft.tiled.back()) > 0 || (before.has_product && draft.tiled != before.tiled)))
+      return false;
+    // Larger tiles must be worth it, and leave enough for the threads.
+    return draft.tiled == before.tiled || (is_heavy && draft.count(draft.tiled) >= fewest_tiles &&
+                                           draft.footprint(draft.tiled) <= static_cast<double>(target_.l2_bytes));
+  }
+
+  Group size_tiles(Draft& draft) const {
+    const double room = static_cast<double>(target_.l1_bytes) / 2;
+    std::vector<int>& tiled = draft.tiled;
+    while (tiled.size() > 1 && !draft.has_product) {
+      const std::span fewer = std::span(tiled).first(tiled.size() - 1);
+      if (draft.footprint(fewer) > (draft.halo(tiled.back()) > 0 ? 4 : 1) * room || draft.count(fewer) < fewest_tiles)
+        break;
+      tiled.pop_back();
+    }
+    Group group;
+    const double height = draft.extent(tiled.back());
+    const double tallest = std::max(1.0, std::min(height, std::ceil(draft.count(tiled) / fewest_tiles)));
+    const double row_bytes = draft.footprint(tiled);
+    if (const std::int64_t halo = draft.halo(tiled.back()); halo > 0) {
+      const double strips = std::ceil(
+          height / std::clamp(24.0 * static_cast<double>(halo), std::min(32.0, tallest), std::max(tallest, 8.0)));
+      group.strip = static_cast<std::int64_t>(std::ceil(height / strips));
+      // Each member keeps about four rows.
+      const int last = draft.members[0].stage.rank() - 1;
+      const auto follows_columns = [&](const Member& member) {
+        return member.bands.contains(last) && member.bands.at(last).axis == member.stage.rank() - 1;
+      };
+      const double pieces = std::ceil(4 * row_bytes / static_cast<double>(4 * target_.l1_bytes));
+      const bool is_open = !draft.members[0].stage.shape()[last].as_constant();
+      if ((pieces > 1 || is_open) && last > tiled.back() && draft.extent(last) >= 1024 &&
+          std::ranges::all_of(draft.members, follows_columns))
+        group.columns = 64 * static_cast<std::int64_t>(std::max(8.0, std::ceil(draft.extent(last) / pieces / 64))) *
+                        (is_open ? 2 : 1);
+    } else if (draft.has_product) {
+      // Each tile streams the products' other factors, which for long rows come from beyond the second-level cache.
+      const bool is_short = row_bytes <= static_cast<double>(target_.l1_bytes) / 2 &&
+                            draft.members[0].stage.shape()[tiled.back()].as_constant();
+      group.rows = std::int64_t{target_.tile_rows} * (is_short ? 2 : 4);
+    } else {
+      // Reductions over what the group reads need that in cache too.
+      double widest = row_bytes;
+      for (const Member& member : draft.members)
+        widest = std::max(widest, 4 * points_of(*member.stage->as<Compute>()) / draft.count(tiled));
+      group.rows = static_cast<std::int64_t>(
+          std::bit_floor(static_cast<std::uint64_t>(std::clamp(room / 2 / widest, 1.0, std::min(tallest, 256.0)))));
+    }
+    group.tiles = draft.count(tiled) / static_cast<double>(group.rows);
+    for (const Member& member : draft.members) {
+      const Compute& compute = *member.stage->as<Compute>();
+      group.work += estimate_points(compute.axes, unknown_extent) * estimate_work(compute.bodies) / group.tiles;
+    }
+    return group;
+  }
+
+  const Target& target_;
+  std::vector<Draft> drafts_;
+  std::unordered_map<const TensorNode*, Seat> seats_;
+  std::unordered_map<const TensorNode*, std::vector<std::pair<TenExpr, Expr>>> readers_;
+  std::unordered_set<const TensorNode*> whole_;  ///< The stages that are needed outside any group.
+};
+
+}  // namespace
+
+Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target) {
+  return Grouper(function.graph(), pinned, target).sites();
+}
+
+}  // namespace tenloom
