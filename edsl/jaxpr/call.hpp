@@ -64,6 +64,7 @@ using Primitives = std::map<std::string, Primitive, std::less<>>;
 /// Each is in the file of its name.
 void add_elementwise(Primitives& primitives);
 void add_special_functions(Primitives& primitives);
+void add_incomplete_functions(Primitives& primitives);
 void add_movement(Primitives& primitives);
 void add_reductions(Primitives& primitives);
 void add_products(Primitives& primitives);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <tenloom/edsl/operators.hpp>
 
 #include "edsl/control.hpp"
@@ -73,12 +74,24 @@ Values branch(const Call& call) {
   return {results.begin(), results.end()};
 }
 
+/// Which of a list of lists of platforms has the CPU, or else which is null.
+Values platform_index(const Call& call) {
+  const Json& choices = call["platforms"];
+  auto found = std::find_if(choices.begin(), choices.end(), [](const Json& names) {
+    return std::find(names.begin(), names.end(), "cpu") != names.end();
+  });
+  if (found == choices.end()) found = std::find(choices.begin(), choices.end(), nullptr);
+  if (found == choices.end()) throw Error("it has no branch for the CPU, and no default");
+  return {make_constant(Scalar::of(i32, std::distance(choices.begin(), found)))};
+}
+
 }  // namespace
 
 void add_control(Primitives& primitives) {
   primitives.emplace("scan", Primitive{Primitive::any, scan});
   primitives.emplace("while", Primitive{Primitive::any, loop});
   primitives.emplace("cond", Primitive{Primitive::any, branch});
+  primitives.emplace("platform_index", Primitive{0, platform_index});
   const auto add_calls = [&](const char* parameter, std::initializer_list<const char*> names) {
     for (const char* name : names)
       primitives.emplace(name, Primitive{Primitive::any, [parameter](const Call& call) {

@@ -42,6 +42,15 @@ Expr integer_power(const Operands& x, const Call& call) {
   return !power ? cast(x[0].dtype(), 1) : exponent < 0 ? 1 / *power : *power;
 }
 
+/// The operands after the first are the coefficients, from the constant term up.
+Expr polynomial(const Operands& x, const Call& /*call*/) {
+  if (x.size() < 2) throw Error("it needs at least one coefficient");
+  Expr total = x.back();
+  for (std::size_t i = x.size() - 2; i > 0; --i)
+    total = is_float(total.dtype()) ? fma(total, x[0], x[i]) : total * x[0] + x[i];
+  return total;
+}
+
 Expr round_to_whole(const Operands& x, const Call& call) {
   const Json& method = call["rounding_method"];
   if (method == "TO_NEAREST_EVEN") return round(x[0]);
@@ -125,12 +134,14 @@ void add_elementwise(Primitives& primitives) {
   const auto add_op = [&](const char* name, Op op) {
     add(name, info(op).arity, [op](const Operands& x, const Call&) { return tenloom::apply(op, x); });
   };
-  for (const char* name : {"add",  "abs",   "min",   "max",   "sqrt",  "floor", "ceil", "exp",  "exp2",         "expm1",
-                           "log",  "log1p", "sin",   "cos",   "tan",   "asin",  "acos", "atan", "atan2",        "sinh",
-                           "cosh", "tanh",  "asinh", "acosh", "atanh", "erf",   "erfc", "cbrt", "stop_gradient"})
+  for (const char* name :
+       {"add",   "abs",   "min",   "max", "sqrt", "floor", "ceil", "exp",   "exp2",         "expm1", "log",
+        "log1p", "sin",   "cos",   "tan", "asin", "acos",  "atan", "atan2", "sinh",         "cosh",  "tanh",
+        "asinh", "acosh", "atanh", "erf", "erfc", "cbrt",  "log2", "fma",   "stop_gradient"})
     add_op(name, *op_named(name));
   for (const auto& [name, op] : std::initializer_list<std::pair<const char*, Op>>{{"add_any", Op::add},
                                                                                   {"sub", Op::sub},
+                                                                                  {"fmuladd", Op::fma},
                                                                                   {"neg", Op::neg},
                                                                                   {"logistic", Op::sigmoid},
                                                                                   {"and", Op::bit_and},
@@ -157,6 +168,8 @@ void add_elementwise(Primitives& primitives) {
   add("rem", 2, remainder);
   add("mulhi", 2, high_product);
   add("square", 1, [](const Operands& x, const Call&) { return x[0] * x[0]; });
+  add("one_minus_square", 1, [](const Operands& x, const Call&) { return (1 + x[0]) * (1 - x[0]); });
+  add("polynomial", Primitive::any, polynomial);
   add("integer_pow", 1, integer_power);
   add("pow", 2, [](const Operands& x, const Call&) {
     return pow(x[0], is_integer(x[1].dtype()) ? cast(x[0].dtype(), x[1]) : x[1]);

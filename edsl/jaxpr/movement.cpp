@@ -138,6 +138,7 @@ void add_movement(Primitives& primitives) {
   add("broadcast_in_dim", 1, broadcast_in_dim);
   add("iota", 0, iota);
   add("empty", 0, [](const Call& call) { return zeros(read_sizes(call["shape"]), call.type("dtype")); });
+  add("empty2", 0, [](const Call& call) { return zeros({}, call.type("dtype")); });
   add("reshape", 1, reshaped);
   add("squeeze", 1, [](const Call& call) { return squeeze(call.tensor(0), read_axes(call["dimensions"], max_rank)); });
   add("transpose", 1,

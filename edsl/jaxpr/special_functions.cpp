@@ -1,4 +1,6 @@
-// Functions that the language lacks. Each is a series in `f64`, with enough terms for that type.
+// Functions that the language lacks. Each is computed in `f64`, and a series has enough terms for that type.
+
+#include "edsl/jaxpr/special_functions.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -8,7 +10,21 @@
 namespace tenloom::jaxpr {
 namespace {
 
+using std::numbers::ln2;
 using std::numbers::pi;
+
+/// `sin(pi * x)` and `cos(pi * x)`, which are exactly 0 where they should be.
+Expr sin_pi(const Expr& x) {
+  const Expr whole = round(x);
+  const Expr value = sin(pi * (x - whole));
+  return select(x == whole, x * 0, select(fmod(whole, 2) == 0, value, -value));
+}
+
+Expr cos_pi(const Expr& x) {
+  const Expr whole = round(x);
+  const Expr value = sin(pi * (0.5 - abs(x - whole)));
+  return select(fmod(whole, 2) == 0 || value == 0, value, -value);
+}
 
 /// `exp(-|x|)` times the modified Bessel function of order 0 or 1.
 Expr scaled_bessel(int order, const Expr& x) {
@@ -36,24 +52,36 @@ Expr stirling_tail(const Expr& z, double (*weight)(int)) {
   return total;
 }
 
-Expr log_gamma(const Expr& x) {
-  const Expr y = select(x < 0, 1 - x, x);
-  const Expr z = select(y < shift, y + shift, y);
-  Expr steps = y;
-  for (int k = 1; k < shift; ++k) steps = steps * (y + k);
-  const Expr tail = stirling_tail(z, [](int n) { return 1.0 / (n * (n - 1)); }) / z;
-  const Expr positive = (z - 0.5) * log(z) - z + std::log(2 * pi) / 2 + tail - select(y < shift, log(steps), 0);
-  const Expr reflected = log(pi / abs(sin(pi * (x - round(x))))) - positive;
-  return select(abs(x) == HUGE_VAL, HUGE_VAL, select(x == 1 || x == 2, 0, select(x < 0, reflected, positive)));
-}
-
 Expr digamma(const Expr& x) {
   const Expr y = select(x < 0, 1 - x, x);
   const Expr z = y + shift;
   Expr positive = log(z) - 0.5 / z - stirling_tail(z, [](int n) { return 1.0 / n; }) / (z * z);
   for (int k = 0; k < shift; ++k) positive = positive - 1 / (y + k);
   const Expr angle = pi * (x - round(x));
-  return select(x <= 0 && angle == 0, NAN, select(x < 0, positive - pi * cos(angle) / sin(angle), positive));
+  return select(x < 0, select(angle == 0, NAN, positive - pi * cos(angle) / sin(angle)),
+                select(x == 0, -1 / x, positive));
+}
+
+/// The sum of `(q + k)^-s` over all `k` from 0, by the Euler-Maclaurin formula.
+Expr hurwitz_zeta(const Expr& s, const Expr& q) {
+  const Expr z = q + 2 * shift;
+  Expr tail = z / (s - 1) + 0.5;
+  Expr factor = s / (2 * z);
+  for (int n = 2; n <= 2 * std::ssize(bernoulli); n += 2) {
+    tail = tail + bernoulli[n / 2 - 1] * factor;
+    factor = factor * (s + (n - 1)) * (s + n) / (z * z * ((n + 1) * (n + 2)));
+  }
+  const Expr last = pow(z, -s);
+  Expr total = select(last == 0, 0, tail * last);
+  for (int k = 2 * shift - 1; k >= 0; --k) total = total + pow(q + k, -s);
+  const Expr is_pole = q <= 0 && q == floor(q);
+  const Expr is_undefined = s < 1 || (q <= 0 && s != floor(s)) || is_pole;
+  return select(s == 1 || (is_pole && fmod(s, 2) == 0), HUGE_VAL, select(is_undefined, NAN, total));
+}
+
+Expr polygamma(const Expr& n, const Expr& x) {
+  const Expr size = exp(log_gamma(n + 1)) * hurwitz_zeta(n + 1, x);
+  return select(n < 0 || n != floor(n), NAN, select(n == 0, digamma(x), select(fmod(n, 2) == 0, -size, size)));
 }
 
 /// Halley's method, from a guess that is good to three digits.
@@ -72,13 +100,44 @@ Expr inverse_erf(const Expr& x) {
 
 }  // namespace
 
+Expr log_gamma(const Expr& x) {
+  const Expr y = select(x < 0, 1 - x, x);
+  const Expr z = select(y < shift, y + shift, y);
+  Expr steps = y;
+  for (int k = 1; k < shift; ++k) steps = steps * (y + k);
+  const Expr tail = stirling_tail(z, [](int n) { return 1.0 / (n * (n - 1)); }) / z;
+  const Expr positive = (z - 0.5) * log(z) - z + std::log(2 * pi) / 2 + tail - select(y < shift, log(steps), 0);
+  const Expr reflected = log(pi / abs(sin(pi * (x - round(x))))) - positive;
+  return select(abs(x) == HUGE_VAL, HUGE_VAL, select(x == 1 || x == 2, 0, select(x < 0, reflected, positive)));
+}
+
+Expr widened(const Expr& x) {
+  if (!is_float(x.dtype())) throw Error("it takes floats");
+  return cast(f64, x);
+}
+
 void add_special_functions(Primitives& primitives) {
   const auto add = [&](const char* name, Expr (*function)(const Expr&)) {
     primitives.emplace(name, elementwise(1, [function](const std::vector<Expr>& x, const Call&) {
-                         if (!is_float(x[0].dtype())) throw Error("it takes floats");
-                         return cast(x[0].dtype(), function(cast(f64, x[0])));
+                         return cast(x[0].dtype(), function(widened(x[0])));
                        }));
   };
+  const auto add_binary = [&](const char* name, Expr (*function)(const Expr&, const Expr&)) {
+    primitives.emplace(name, elementwise(2, [function](const std::vector<Expr>& x, const Call&) {
+                         return cast(x[1].dtype(), function(widened(x[0]), widened(x[1])));
+                       }));
+  };
+  add("sinpi", sin_pi);
+  add("cospi", cos_pi);
+  add("tanpi", [](const Expr& x) { return sin_pi(x) / cos_pi(x); });
+  add("asinpi", [](const Expr& x) { return asin(x) / pi; });
+  add("acospi", [](const Expr& x) { return acos(x) / pi; });
+  add("atanpi", [](const Expr& x) { return atan(x) / pi; });
+  add_binary("atan2pi", [](const Expr& y, const Expr& x) { return atan2(y, x) / pi; });
+  add("exp2m1", [](const Expr& x) { return select(abs(x) < 1, expm1(x * ln2), exp2(x) - 1); });
+  add("log2p1", [](const Expr& x) { return select(abs(x) < 0.5, log1p(x) / ln2, log2(1 + x)); });
+  add_binary("zeta", hurwitz_zeta);
+  add_binary("polygamma", polygamma);
   add("bessel_i0e", [](const Expr& x) { return scaled_bessel(0, x); });
   add("bessel_i1e", [](const Expr& x) { return scaled_bessel(1, x); });
   add("lgamma", log_gamma);

@@ -12,8 +12,8 @@ namespace {
 const Primitives& primitives() {
   static const Primitives all = [] {
     Primitives table;
-    for (const auto add : {add_elementwise, add_special_functions, add_movement, add_reductions, add_products,
-                           add_windows, add_indexing, add_control})
+    for (const auto add : {add_elementwise, add_special_functions, add_incomplete_functions, add_movement,
+                           add_reductions, add_products, add_windows, add_indexing, add_control})
       add(table);
     return table;
   }();

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <tenloom/edsl/expr.hpp>
+
+namespace tenloom::jaxpr {
+
+/// A float as an `f64`. Throws for any other type.
+Expr widened(const Expr& x);
+
+/// `log(|gamma(x)|)` of an `f64`.
+Expr log_gamma(const Expr& x);
+
+}  // namespace tenloom::jaxpr
