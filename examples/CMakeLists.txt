@@ -13,6 +13,8 @@ endforeach()
 
 # These check their own results.
 if(TENLOOM_TESTS)
+  add_test(NAME examples/encoder COMMAND encoder 16)
   add_test(NAME examples/lstm COMMAND lstm)
   add_test(NAME examples/matmul COMMAND matmul)
+  add_test(NAME examples/yolov5n COMMAND yolov5n 96)
 endif()

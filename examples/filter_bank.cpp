@@ -1,7 +1,5 @@
 // Runs a bank of filters over a picture, checks the responses against the reference evaluator, and times them.
 
-#include <algorithm>
-#include <chrono>
 #include <exception>
 
 #include <fmt/core.h>
@@ -10,6 +8,7 @@
 
 #include "filters.hpp"
 #include "picture.hpp"
+#include "support.hpp"
 
 using namespace tenloom;
 using picture::columns;
@@ -43,17 +42,10 @@ bool check(const Array& image, const Array& responses) {
   return error <= 1e-5;
 }
 
-/// Prints the fastest of the calls that start within half a second.
 void time_kernel(const char* name, const Kernel& kernel, const Array& image, const Array& responses) {
-  using Clock = std::chrono::steady_clock;
-  auto best = std::chrono::duration<double>::max();
-  for (const auto end = Clock::now() + std::chrono::milliseconds(500); Clock::now() < end;) {
-    const auto start = Clock::now();
-    kernel.into({image}, {responses});
-    best = std::min<std::chrono::duration<double>>(best, Clock::now() - start);
-  }
+  const double milliseconds = support::milliseconds(kernel, {image}, {responses});
   const double flops = 2.0 * responses.size() * 3 * filters::window * filters::window;
-  fmt::print("{:<24} {:9.2f} ms {:7.1f} GFLOP/s\n", name, best.count() * 1e3, flops / best.count() / 1e9);
+  fmt::print("{:<24} {:9.2f} ms {:7.1f} GFLOP/s\n", name, milliseconds, flops / milliseconds / 1e6);
 }
 
 bool run(const Array& image) {

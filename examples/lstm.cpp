@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <random>
 #include <tenloom/tenloom.hpp>
+
+#include "support.hpp"
 
 using namespace tenloom;
 
@@ -29,22 +29,15 @@ Function lstm_with_gradient() {
   return {"lstm", {weights, xs}, {loss, differentiate(loss, weights)}};
 }
 
-Array random_array(std::vector<std::int64_t> shape, float deviation, std::mt19937& engine) {
-  Array array(f32, std::move(shape));
-  std::normal_distribution<float> normal(0, deviation);
-  std::ranges::generate(array.mutable_values<float>(), [&] { return normal(engine); });
-  return array;
-}
-
 }  // namespace
 
 int main() {
   const Kernel lstm = jit(lstm_with_gradient());
-  std::mt19937 engine;
+  support::Seeded seeded;
   bool right = true;
   for (const std::int64_t steps : {1, 10, 500}) {
-    const Array weights = random_array({4L * width, 2L * width}, 0.2F, engine);
-    const Array xs = random_array({steps, batch, width}, 1, engine);
+    const Array weights = seeded.array({4 * width, 2 * width}, 0.2F);
+    const Array xs = seeded.array({steps, batch, width});
     const std::vector<Array> before = lstm(weights, xs);
 
     constexpr float rate = 0.1F;

@@ -59,17 +59,25 @@ inline double relative_error(const Array& actual, const Array& expected) {
   return worst / largest;
 }
 
-/// Red, green and blue from 0 to 1, whatever channels the file has. Throws if it cannot be read.
-inline Array load(const char* path) {
+/// Red, green and blue as `u8` of shape [rows, columns, 3], whatever channels the file has. Throws if it cannot be
+/// read.
+inline Array load_bytes(const char* path) {
   int width = 0;
   int height = 0;
-  const std::unique_ptr<stbi_uc[], void (*)(void*)> bytes(stbi_load(path, &width, &height, nullptr, 3),
-                                                          stbi_image_free);
+  const std::shared_ptr<stbi_uc> bytes(stbi_load(path, &width, &height, nullptr, 3), stbi_image_free);
   if (!bytes) {
     const char* reason = stbi_failure_reason();
     throw std::runtime_error(fmt::format("cannot read the picture {}: {}", path, reason ? reason : "it is damaged"));
   }
-  return generate(3, height, width,
+  return Array::view({height, width, 3}, bytes.get(), bytes);
+}
+
+/// The same as a picture, from 0 to 1.
+inline Array load(const char* path) {
+  const Array file = load_bytes(path);
+  const auto bytes = file.values<std::uint8_t>();
+  const std::int64_t width = file.shape()[1];
+  return generate(3, file.shape()[0], width,
                   [&](auto channel, auto y, auto x) { return bytes[(y * width + x) * 3 + channel] / 255.0F; });
 }
 
