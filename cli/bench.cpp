@@ -19,8 +19,6 @@ using namespace std::chrono_literals;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr int builds = 3;
-constexpr Milliseconds warming_time = 50ms;
-constexpr Milliseconds measuring_time = 450ms;
 constexpr std::size_t least_samples = 5;
 /// Calls are timed in batches at least this long, next to which reading the clock costs nothing.
 constexpr Milliseconds batch_time = 50us;
@@ -47,7 +45,8 @@ Milliseconds median(std::vector<Milliseconds> times) {
 }
 
 template <class Call>
-Milliseconds median_warm_call(const Call& call) {
+Milliseconds median_warm_call(Milliseconds budget, const Call& call) {
+  const Milliseconds warming_time = budget / 10;
   Milliseconds fastest = Milliseconds::max();
   for (Milliseconds spent{}; spent < warming_time;) {
     const Milliseconds time = time_of(call);
@@ -56,14 +55,14 @@ Milliseconds median_warm_call(const Call& call) {
   }
   const auto batch = static_cast<std::int64_t>(batch_time / std::max<Milliseconds>(fastest, 1ns)) + 1;
   std::vector<Milliseconds> samples;
-  for (Milliseconds spent{}; spent < measuring_time || samples.size() < least_samples; spent += samples.back())
+  for (Milliseconds spent{}; spent < budget - warming_time || samples.size() < least_samples; spent += samples.back())
     samples.push_back(time_of(call, batch));
   return median(std::move(samples)) / batch;
 }
 
-Figures measure(const Invocation& invocation, const Program& program, ArraySpan inputs) {
+Figures measure(const Invocation& invocation, const Program& program, ArraySpan inputs, Milliseconds budget) {
   if (invocation.reference) {
-    return {.run = median_warm_call([&] { evaluate(program.function(), inputs, invocation.dimensions); })};
+    return {.run = median_warm_call(budget, [&] { evaluate(program.function(), inputs, invocation.dimensions); })};
   }
   const Options& options = invocation.options;
   std::vector<Kernel> kernels;  // All are kept, so that no build's time includes unloading another.
@@ -74,7 +73,7 @@ Figures measure(const Invocation& invocation, const Program& program, ArraySpan 
   const CallOptions call_options{.dimensions = invocation.dimensions};
   const std::vector<Array> outputs = kernel.run(inputs, call_options);
   return {.compile = median(build_times),
-          .run = median_warm_call([&] { kernel.into(inputs, outputs, call_options); }),
+          .run = median_warm_call(budget, [&] { kernel.into(inputs, outputs, call_options); }),
           .threads = options.threads != 0 ? options.threads : embedded::default_workers(),
           .target = target_named(options.target).name,
           .scratch_bytes = kernel.scratch_bytes(inputs, call_options)};
@@ -113,7 +112,7 @@ void perform(const BenchRequest& request) {
   if (request.profile && (invocation.reference || invocation.options.backend != Backend::llvm))
     throw Error("--profile needs the backend llvm");
   const std::vector<Array> inputs = gather_inputs(invocation, program.function());
-  const Figures figures = measure(invocation, program, inputs);
+  const Figures figures = measure(invocation, program, inputs, request.seconds * 1s);
   nlohmann::ordered_json report = {{"function", program.function().name()},
                                    {"compile_ms", figures.compile.count()},
                                    {"run_ms", figures.run.count()},

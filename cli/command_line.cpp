@@ -93,7 +93,7 @@ void add_compiler_options(CLI::App& command, Options& options) {
       ->check(CLI::Range(0, most_threads).description(""));
   command.add_option("--target", options.target, "native (the default), avx512, avx2, neon or generic")
       ->type_name("NAME");
-  command.add_flag("--strict")->description("Use no faster algorithm that rounds differently");
+  command.add_flag("--strict", options.strict)->description("Use no faster algorithm that rounds differently");
   command.add_flag("--no-cache")->description("Compile afresh");
 }
 
@@ -165,6 +165,9 @@ CLI::App& add_bench(CLI::App& app, BenchRequest& request) {
   CLI::App& command = *app.add_subcommand("bench", "Time a function's build and its calls")->footer(bench_footer);
   command.add_flag("--json", request.json, "Print the figures as one JSON object");
   command.add_flag("--profile", request.profile, "Also time each fused group, against the limits of the machine");
+  command.add_option("--seconds", request.seconds, "How long to time calls for; by default 0.5")
+      ->type_name("S")
+      ->check(CLI::Range(0.001, 3600.0).description(""));
   add_invocation(command, request.invocation);
   return command;
 }

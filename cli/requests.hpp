@@ -36,6 +36,7 @@ struct BenchRequest {
   Invocation invocation;
   bool json = false;
   bool profile = false;
+  double seconds = 0.5;
 };
 
 /// What `emit` writes to be read, as a Format is written to be built.

@@ -138,7 +138,7 @@ Value Builder::shuffle(std::vector<Value> sources, std::vector<int> lanes) {
 
 Value Builder::any_lane(Value mask) {
   if (const std::optional<Scalar> scalar = known(mask)) return constant(*scalar);
-  return mask.type.lanes == 1 ? mask : define({boolean}, AnyLane{mask});
+  return mask.type.lanes == 1 && !is_in_vector_loop_ ? mask : define({boolean}, AnyLane{mask});
 }
 
 Index Builder::let(const std::string& name, Value value) {
@@ -198,7 +198,10 @@ void Builder::loop(For header, const Emit& body) {
   const Facts::Scope scope(facts_);
   facts_.assume(header.var, header.range);
   if (header.range.begin.is_constant() && header.range.extent() == 1) return body();
+  const bool was_in_vector_loop =
+      std::exchange(is_in_vector_loop_, is_in_vector_loop_ || header.kind == LoopKind::vector);
   header.body = nested(body);
+  is_in_vector_loop_ = was_in_vector_loop;
   if (!header.body.empty()) append_writer(std::move(header));
 }
 

@@ -80,6 +80,7 @@ class Builder {
   Facts facts_;
   std::vector<Frame> frames_;
   int next_id_;
+  bool is_in_vector_loop_ = false;
   std::unordered_map<int, Scalar> constants_;  ///< By the value's id.
 };
 

@@ -44,7 +44,8 @@ std::vector<std::vector<loops::Program>> compile_module(const Module& module, co
   std::vector<std::vector<loops::Program>> compiled;
   for (const Target* target : targets_in(options.target)) {
     compiled.emplace_back();
-    for (const Program& program : module.programs()) compiled.back().push_back(loops::compile(program, *target));
+    for (const Program& program : module.programs())
+      compiled.back().push_back(loops::compile(program, *target, options.strict));
   }
   return compiled;
 }

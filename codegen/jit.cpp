@@ -16,7 +16,7 @@
 namespace tenloom {
 
 Schedule auto_schedule(const Function& function, const Options& options) {
-  return schedule_automatically(function, target_named(options.target));
+  return schedule_automatically(function, target_named(options.target), options.strict);
 }
 
 const Target& loops::runnable_target(const Options& options) {
@@ -42,11 +42,12 @@ Kernel loops::make_kernel(Program lowered, const Options& options) {
 }
 
 Kernel jit(const Program& program, const Options& options) {
-  return loops::make_kernel(loops::compile(program, loops::runnable_target(options)), options);
+  return loops::make_kernel(loops::compile(program, loops::runnable_target(options), options.strict), options);
 }
 
 std::string emit_loops(const Program& program, const Options& options) {
-  loops::Program lowered = loops::lower(program, target_named(options.target)).program;
+  const Target& target = target_named(options.target);
+  loops::Program lowered = loops::lower(loops::whole_schedule(program, target, options.strict).plan(), target).program;
   std::string text;
   for (const loops::Statement& statement : lowered.procedures.back().body) {
     const auto* invoke = std::get_if<loops::Invoke>(&statement);

@@ -60,9 +60,8 @@ struct BufferInfo {
   bool padded = false;
   std::optional<Array> data;   ///< Of a constant.
   std::vector<Index> strides;  ///< Of each axis but the last, in a strided argument. Otherwise empty.
-  /// Whether unmasked stores of 16 bytes or more should pass the cache by, where they turn out to be aligned. A
-  /// procedure that has such stores ends with a fence.
-  bool streams = false;
+  /// If there are conditions on the named dimensions, and all are at least 0, stores should pass the cache by.
+  std::optional<std::vector<Index>> streams;
   bool may_alias = false;  ///< Whether this is an output that overwrites an input, or that input.
 };
 using Buffer = std::shared_ptr<const BufferInfo>;
@@ -139,7 +138,7 @@ struct Shuffle {
   bool operator==(const Shuffle&) const = default;
 };
 
-/// The scalar bool that says whether any lane of `mask` is on.
+/// The scalar bool that says whether any lane of `mask` is on. Inside a vector loop, those are the lanes to come.
 struct AnyLane {
   Value mask;
   bool operator==(const AnyLane&) const = default;
@@ -166,12 +165,9 @@ struct Let {
 struct Store {
   Access access;
   Value value;
+  /// Whether it passes the cache by, if it turns out to be aligned. A procedure that has such stores ends with a fence.
+  bool streams = false;
 };
-
-inline bool is_streaming(const Store& store) {
-  return store.access.buffer->streams && !store.access.mask &&
-         store.value.type.lanes * size_of(store.value.type.element) >= 16;
-}
 
 /// Asks for the cache line of an element, which may lie anywhere.
 struct Fetch {
@@ -256,7 +252,7 @@ struct Procedure {
 };
 
 inline bool needs_fence(const Procedure& procedure) {
-  return std::ranges::any_of(procedure.buffers, &BufferInfo::streams);
+  return std::ranges::any_of(procedure.buffers, [](const Buffer& buffer) { return buffer->streams.has_value(); });
 }
 
 /// A lowered function. The last procedure is its entry: that takes the inputs, the outputs and the constants, in this

@@ -15,6 +15,7 @@
 #include "edsl/traverse.hpp"
 #include "runtime/arguments.hpp"
 #include "schedules/automatic/product.hpp"
+#include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {
@@ -101,7 +102,8 @@ class Survey {
 
   double count_operations(std::span<const Expr> roots, const StagePlan& stage) const {
     double count = 0;
-    for (const Expr& expr : post_order(roots, [](const Expr& part) { return !part->as<node::Reduce>(); })) {
+    for (const Expr& expr :
+         post_order(roots, [](const Expr& part) { return !part->as<node::Reduce>() && !is_repair(part); })) {
       if (const auto* reduce = expr->as<node::Reduce>())
         count += (stage.running ? 1 : value_of(product(extents_of(reduce->axes)))) *
                  (count_operations(expr->operands, stage) + (is_float(expr.dtype()) ? 1 : 0));
@@ -147,7 +149,7 @@ class Survey {
 std::vector<GroupProfile> profile_groups(const Program& program, ArraySpan inputs, const Options& options,
                                          const std::vector<DimensionValue>& dimensions) {
   const Target& target = loops::runnable_target(options);
-  const Schedule schedule = loops::whole_schedule(program, target);
+  const Schedule schedule = loops::whole_schedule(program, target, options.strict);
   loops::Lowered lowered = loops::lower(schedule.plan(), target);
   Survey survey(schedule.plan(), infer_dimensions(lowered.program.signature, inputs, dimensions));
   std::vector<GroupProfile> groups;

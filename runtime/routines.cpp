@@ -58,6 +58,7 @@ const RoutineInfo& info(Routine routine) {
 void* address_of(Routine routine, DType element, const Target& target) {
   if (routine == Routine::read_clock) return reinterpret_cast<void*>(&read_clock);
   const RoutineTable& table = table_of(target);
+  if (element == i32) return address_in(table.of_i32, routine);
   return element == f32 ? address_in(table.of_f32, routine) : address_in(table.of_f64, routine);
 }
 

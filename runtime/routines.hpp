@@ -11,7 +11,7 @@
 namespace tenloom {
 
 /// The kernels that generated code calls. Each takes the address of one struct whose fields are all eight bytes wide,
-/// and exists for `f32` and `f64` on every target. Only a profile reads the clock, and only under the JIT.
+/// and exists for `f32`, `f64` and `i32` on every target. Only a profile reads the clock, and only under the JIT.
 enum class Routine : std::uint8_t { tile, pack_patches, read_clock };
 
 struct RoutineInfo {

@@ -99,6 +99,7 @@ struct Primitive {
   int results;
   std::string_view example;
   void (*run)(Use&);
+  bool may_have_none = false;
 };
 
 constexpr Primitive primitives[] = {
@@ -122,7 +123,8 @@ constexpr Primitive primitives[] = {
      [](Use& use) { use.stage.split(use.loop(0), use.integer(1), use.result(0), use.result(1)); }},
     {"store_at", 2, 0, "(c, io)", [](Use& use) { use.stage.store_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
     {"store_root", 0, 0, "()", [](Use& use) { use.stage.store_root(); }},
-    {"stream", 0, 0, "()", [](Use& use) { use.stage.stream(); }},
+    {"stream", 1, 0, "(1000000)", [](Use& use) { use.stage.stream(use.step.arguments.empty() ? 0 : use.integer(0)); },
+     true},
     {"tensorize", 1, 0, "(i)", [](Use& use) { use.stage.tensorize(use.loop(0)); }},
     {"tile", 4, 4, "(i, j, 8, 32) -> io, jo, ii, ji",
      [](Use& use) {
@@ -145,7 +147,8 @@ const Primitive& primitive_of(const text::Step& step) {
                text::suggest(name, names, fmt::format("the primitives are {}", fmt::join(names, ", "))));
   }
   const std::string help = fmt::format("as in {}.{}{}", step.stage.text, name, found->example);
-  if (found->arguments != Primitive::any && std::ssize(step.arguments) != found->arguments) {
+  if (found->arguments != Primitive::any && std::ssize(step.arguments) != found->arguments &&
+      !(found->may_have_none && step.arguments.empty())) {
     place.fail(fmt::format("{} takes {}, not {}", name, count_of(found->arguments, "argument"), step.arguments.size()),
                help);
   }

@@ -241,7 +241,8 @@ Stage Stage::tensorize(const Axis& axis) {
   if (stage.tensorized) refuse(action, fmt::format("it is already tensorized at {}", stage.tensorized->name()));
   const std::vector<Expr>& bodies = stage.definition.bodies;
   const std::optional<Expr> reduction = scheduled_reduction(stage, bodies);
-  if (reduction ? !match_sum_of_products(*reduction) : bodies.size() != 1 || !is_float(bodies[0].dtype())) {
+  if (reduction ? !match_sum_of_products(*reduction)
+                : bodies.size() != 1 || !(is_float(bodies[0].dtype()) || bodies[0].dtype() == i32)) {
     refuse(action, "it is neither a sum of products of f32 or f64, nor a copy of windows of such an image",
            "vectorize and unroll suit any stage");
   }

@@ -1,6 +1,9 @@
 #include "schedules/patterns.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "schedules/sameness.hpp"
 
 namespace tenloom {
 namespace {
@@ -59,12 +62,25 @@ Terms terms_of(const Expr& reduction) {
   return terms;
 }
 
+Expr multiply_factors(const Expr& a, const Expr& b) {
+  const auto low = [](const Expr& pair) { return cast(i32, cast(i16, pair)); };
+  return a.dtype() == i32 ? low(a) * low(b) + (a >> 16) * (b >> 16) : a * b;
+}
+
 std::optional<Terms> match_sum_of_products(const Expr& reduction) {
   const Reducer::Kind kind = reduction->as<node::Reduce>()->reducer->kind;
   Terms terms = terms_of(reduction);
   if (kind == Reducer::Kind::dot) return terms;
-  if (kind != Reducer::Kind::sum || !is_float(reduction.dtype()) || !terms.values[0]->is(Op::mul)) return std::nullopt;
-  return Terms{terms.values[0]->operands, terms.where};
+  const Expr& term = terms.values[0];
+  if (kind != Reducer::Kind::sum) return std::nullopt;
+  if (is_float(term.dtype()))
+    return term->is(Op::mul) ? std::optional(Terms{term->operands, terms.where}) : std::nullopt;
+  if (term.dtype() != i32 || !term->is(Op::add) || !term->operands[1]->is(Op::mul)) return std::nullopt;
+  std::vector<Expr> pairs;
+  for (const Expr& high : term->operands[1]->operands)
+    pairs.push_back(high->is(Op::shift_right) ? high->operands[0] : high);
+  if (!is_same_value(term, multiply_factors(pairs[0], pairs[1]))) return std::nullopt;
+  return Terms{pairs, terms.where};
 }
 
 std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis) {
@@ -117,7 +133,8 @@ std::optional<PatchCopy> match_patch_copy(std::span<const Axis> axes, const Expr
   const bool is_padded = body->is(Op::select);
   const Expr read = is_padded ? body->operands[1] : body;
   const std::optional<Conjunction> guard = is_padded ? conjunction_of(body->operands[0]) : Conjunction();
-  if (!read->as<node::Read>() || (read.dtype() != f32 && read.dtype() != f64) || !guard) return std::nullopt;
+  if (!read->as<node::Read>() || (read.dtype() != f32 && read.dtype() != f64 && read.dtype() != i32) || !guard)
+    return std::nullopt;
   if (is_padded && !same_constant(body->operands[2], settle(0, read.dtype()))) return std::nullopt;
 
   std::optional<Index> width;
@@ -164,6 +181,16 @@ std::optional<Index> stride_along(const Expr& read, const Axis& axis, const Fact
   const TenExpr& tensor = read->as<node::Read>()->tensor;
   const Index offset = strided_offset(indices, extents_of(tensor.shape()), strides_of(tensor));
   return stride_of(facts.simplify(offset), axis->var);
+}
+
+Expr repaired(const Expr& value, const Expr& careful) { return select(abs(value) < HUGE_VAL, value, careful); }
+
+bool is_repair(const Expr& expr) {
+  if (!expr->is(Op::select) || !expr->operands[2]->has_reduction || expr->has_check) return false;
+  const Expr& test = expr->operands[0];
+  const auto* bound = test->is(Op::less) ? test->operands[1]->as<node::Constant>() : nullptr;
+  return bound && std::isinf(bound->value.as<double>()) && test->operands[0]->is(Op::abs) && !test->has_reduction &&
+         !expr->operands[1]->has_reduction;
 }
 
 }  // namespace tenloom

@@ -20,7 +20,10 @@ struct Terms {
 };
 Terms terms_of(const Expr& reduction);
 
-/// The two factors as `values`, if `reduction` is a sum of products of floats.
+/// A term of a sum that the tile can do. Each `i32` factor stands for two of 16 bits, and gives two products.
+Expr multiply_factors(const Expr& a, const Expr& b);
+
+/// The two factors as `values`, if `reduction` is a sum of such terms.
 std::optional<Terms> match_sum_of_products(const Expr& reduction);
 
 /// A reduction that takes, for each value of a spatial axis, the terms up to that value or from it on.
@@ -38,6 +41,11 @@ struct Piece {
 };
 /// The pieces of `body` in rising order, of which there is one if it does not select by that axis.
 std::vector<Piece> pieces_along(const Expr& body, const Axis& axis);
+
+/// `value` where that is finite, and elsewhere `careful`, which has a reduction. That is expected to be rare, so the
+/// reduction is none of the stage's loops, and runs only for a vector that needs it.
+Expr repaired(const Expr& value, const Expr& careful);
+bool is_repair(const Expr& expr);
 
 /// One image axis of a sliding window: it is read at `position * stride + tap * dilation - padding`.
 struct Window {

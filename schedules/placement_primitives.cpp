@@ -132,9 +132,12 @@ Stage Stage::prefetch(const TenExpr& source, const Axis& axis, std::int64_t dist
   return *this;
 }
 
-Stage Stage::stream() {
-  plan_->stages[id_].streams = true;
+Stage Stage::stream(std::int64_t from_bytes) {
+  if (from_bytes < 0)
+    refuse("stream stage " + plan_->stages[id_].name, fmt::format("the size {} is negative", from_bytes));
+  plan_->stages[id_].streams = from_bytes;
   plan_->records.push_back({id_, "stream"});
+  if (from_bytes > 0) plan_->records.back().arguments = {from_bytes};
   return *this;
 }
 

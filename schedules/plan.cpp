@@ -7,6 +7,7 @@
 #include "edsl/graph.hpp"
 #include "edsl/read_safety.hpp"
 #include "edsl/traverse.hpp"
+#include "schedules/patterns.hpp"
 
 namespace tenloom {
 namespace {
@@ -110,6 +111,15 @@ std::string take_stage_name(Plan& plan, const std::string& given, const std::str
   return plan.names.take(given.empty() ? fallback : given);
 }
 
+Axis StagePlan::row() const {
+  Axis axis = loops.back().axis;
+  for (auto relation = relations.rbegin(); relation != relations.rend(); ++relation) {
+    const auto* split = std::get_if<Split>(&*relation);
+    if (split && split->inner.same_as(axis)) axis = split->parent;
+  }
+  return axis;
+}
+
 std::optional<Expr> scheduled_reduction(const StagePlan& stage, std::span<const Expr> bodies) {
   for (const Expr& candidate : outer_reductions(bodies)) {
     if (std::ranges::equal(candidate->as<node::Reduce>()->axes, stage.reduced, &Axis::same_as)) return candidate;
@@ -128,7 +138,9 @@ const std::string& Plan::name_of(const TenExpr& tensor) const {
 }
 
 std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
-  const std::vector<Expr> candidates = outer_reductions(bodies);
+  std::vector<Expr> candidates = post_order(
+      bodies, [](const Expr& expr) { return expr->has_reduction && !expr->as<node::Reduce>() && !is_repair(expr); });
+  std::erase_if(candidates, [](const Expr& expr) { return !expr->as<node::Reduce>(); });
   if (candidates.empty()) return std::nullopt;
   return candidates.size() == 1 ? candidates[0] : std::ranges::max(candidates, {}, count_axes_that_matter);
 }

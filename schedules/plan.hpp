@@ -84,13 +84,15 @@ struct StagePlan {
   std::vector<int> stored;         ///< The stages whose `store` is one of `loops`,
   std::vector<int> followers;      ///< and those whose `leader` is.
   std::vector<Prefetch> prefetches;
-  bool streams = false;
-  std::optional<Axis> tensorized;  ///< The outermost loop that a runtime kernel takes over.
+  std::optional<std::int64_t> streams;  ///< From what size, in bytes.
+  std::optional<Axis> tensorized;       ///< The outermost loop that a runtime kernel takes over.
   text::Place tensorize_place;
   std::vector<Index> layout;  ///< Where the element at the axes is stored. Empty for row-major order.
 
   /// The position of a loop in `loops`.
   std::optional<int> position_of(const Axis& axis) const;
+  /// The axis, or the fused loop, of which the last loop is the innermost part. There must be a loop.
+  Axis row() const;
 };
 
 /// A primitive as it was applied.

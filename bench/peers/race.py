@@ -61,14 +61,14 @@ def write_case(row: Row, folder: Path) -> Case:
     return Case(row.name, folder)
 
 
-def time_tenloom(command: str, case: Case) -> float:
+def time_tenloom(command: str, case: Case, seconds: float) -> float:
     def perform(verb: str, *options: str) -> bytes:
         words = [command, verb, str(case.folder / "model.ten"), *map(str, case.files("input")), *options]
         return subprocess.run([*words, f"--threads={THREADS}"], check=True, stdout=subprocess.PIPE).stdout
 
     perform("run", *(f"-o{case.folder}/output{index}.npy" for index in range(len(case.files("reference")))))
     case.check(case.arrays("output"))
-    return float(json.loads(perform("bench", "--json"))["run_ms"])
+    return float(json.loads(perform("bench", "--json", f"--seconds={seconds}"))["run_ms"])
 
 
 def time_peer(peer: Peer, case: Case, seconds: float) -> float | None:
@@ -94,9 +94,10 @@ def race(rows: Sequence[Row], command: str, peers: Mapping[str, Peer], seconds: 
     results = [Result(row) for row in rows]
     with tempfile.TemporaryDirectory() as scratch:
         cases = [write_case(row, Path(scratch, str(index))) for index, row in enumerate(rows)]
+        time.sleep(1)  # The threads that computed the references spin for a while.
         for _ in range(rounds):
             for case, result in zip(cases, results, strict=True):
-                result.record(TENLOOM, partial(time_tenloom, command, case))
+                result.record(TENLOOM, partial(time_tenloom, command, case, seconds))
             for name, peer in peers.items():
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                     futures = [process.submit(time_peer, peer, case, seconds) for case in cases]

@@ -13,7 +13,7 @@ from race import TENLOOM, Peer, Result, race
 from rows import conv, matmul
 
 PEERS: dict[str, Peer] = {"onnxruntime": onnx_runtime, "openblas": openblas}
-SECONDS = 0.03
+SECONDS = 0.06
 ROWS_PER_TURN = 20  # Few enough that all the contestants meet the machine in much the same state.
 
 SIDES = range(1, 201)

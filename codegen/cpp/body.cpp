@@ -79,7 +79,7 @@ class BodyPrinter {
       out_.line("store_masked(isa, {}, {}, {});", address(access), value,
                 mask_for(store.value.type, spell(*access.mask)).text);
     } else {
-      out_.line("{}({}, {});", is_streaming(store) ? "store_streaming" : "store", address(access), value);
+      out_.line("{}({}, {});", store.streams ? "store_streaming" : "store", address(access), value);
     }
   }
 

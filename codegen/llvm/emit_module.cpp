@@ -134,7 +134,7 @@ class Emitter {
     std::vector<const Store*> streaming;
     for (const Statement& statement : body) {
       const auto* store = std::get_if<Store>(&statement);
-      if (store != nullptr && is_streaming(*store)) {
+      if (store != nullptr && store->streams) {
         streaming.push_back(store);
         continue;
       }

@@ -25,8 +25,21 @@ void for_each_inside(const Context& context, int id, const std::function<void(in
   }
 }
 
+/// The tensors that some stage may walk across the ends of their rows, and so had better have no gaps there.
+std::unordered_set<TenExpr> find_walked_flat(const Context& context) {
+  std::unordered_set<TenExpr> found;
+  for (const StagePlan& stage : context.plan.stages) {
+    const Definition& definition = stage.definition;
+    const bool is_inlined = std::holds_alternative<Inlined>(stage.placement);
+    if (!is_inlined && (stage.tensorized || (!stage.loops.empty() && contains(definition.axes, stage.row())))) continue;
+    found.insert(definition.tensor);
+    for (const TenExpr& producer : producers_of(definition)) found.insert(producer);
+  }
+  return found;
+}
+
 /// Lets the stages that a partitioned one only copies write their parts themselves.
-void find_parts(Context& context, int id) {
+void find_parts(Context& context, int id, const std::unordered_set<TenExpr>& walked_flat) {
   const Plan& plan = context.plan;
   const StagePlan& whole = plan.stages[id];
   const auto& [tensor, axes, bodies, operands] = context.definitions[id];
@@ -49,20 +62,22 @@ void find_parts(Context& context, int id) {
       const std::optional<Index>& index = value->operands[axis]->index;
       is_copy &= index && facts_inside(axes).simplify(*index + corner[axis] - axes[axis]->var) == 0;
     }
-    // Those who walk a part count on its having no gaps, except that the tile takes its result with any.
+    // Gaps between rows trouble few stages, and the tile takes its result with gaps anywhere.
     const StagePlan& part = plan.stages[*source];
     const bool has_gaps = tensor.shape().slice(0, position).size() != 1;
     if (is_copy && read->tensor->as<Compute>() && std::holds_alternative<Root>(part.placement) && part.layout.empty() &&
         !part.is_output && !part.is_taken_whole && read->tensor->region() == tensor->region() &&
-        (!has_gaps || (part.tensorized && context.uses.at(read->tensor) == 1))) {
+        (!has_gaps || (position == tensor.rank() - 1 && !walked_flat.contains(read->tensor)) ||
+         (part.tensorized && context.uses.at(read->tensor) == 1))) {
       context.heirs.emplace(read->tensor, Context::Heir{tensor, corner});
     }
   }
 }
 
 void find_heirs(Context& context) {
+  const std::unordered_set<TenExpr> walked_flat = find_walked_flat(context);
   for (int id = 0; id < std::ssize(context.definitions); ++id) {
-    if (context.plan.stages[id].partitioned) find_parts(context, id);
+    if (context.plan.stages[id].partitioned) find_parts(context, id, walked_flat);
   }
   for (const Definition& definition : context.definitions) {
     if (!definition.tensor->as<Scatter>()) continue;

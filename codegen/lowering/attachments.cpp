@@ -153,7 +153,7 @@ void Attachments::prefetch(const Prefetch& request, int depth) {
     if (axis == now->size())
       return builder.fetch(context_.home_of(request.source).at(request.source.component(), indices));
     // It does not matter if this passes the tensor's end, but a wild extent would waste time.
-    const Index extent = min(ahead((*now)[axis].extent()), request.source.shape()[static_cast<int>(axis)].index());
+    const Index extent = min((*now)[axis].extent(), request.source.shape()[static_cast<int>(axis)].index());
     const std::int64_t step = axis + 1 == now->size() ? cache_line / size_of(request.source.dtype()) : 1;
     const Var line("line");
     indices.push_back(ahead((*now)[axis].begin) + line * Index(step));

@@ -56,7 +56,8 @@ class FunctionLowering {
                       .storage = storage,
                       .extents = extents_of(tensor.shape()),
                       .may_alias = may_alias};
-    if (const std::optional<int> id = context_.plan.id_of(tensor)) buffer.streams = context_.plan.stages[*id].streams;
+    if (const std::optional<int> id = context_.plan.id_of(tensor))
+      buffer.streams = when_to_stream(context_.plan.stages[*id]);
     if (parameter.strided) buffer.strides = strides_named(parameter.name, tensor.rank());
     for (const Index& stride : buffer.strides) entry_.variables.emplace_back(*stride.as_atom());
     return entry_.buffers.emplace_back(make_buffer(std::move(buffer)));
@@ -110,14 +111,11 @@ class FunctionLowering {
 
 Lowered lower(const Plan& plan, const Target& target) { return FunctionLowering(plan, target).run(); }
 
-Schedule whole_schedule(const tenloom::Program& source, const Target& target) {
-  Schedule schedule = source.schedule() ? *source.schedule() : schedule_automatically(source.function(), target);
+Schedule whole_schedule(const tenloom::Program& source, const Target& target, bool is_strict) {
+  Schedule schedule =
+      source.schedule() ? *source.schedule() : schedule_automatically(source.function(), target, is_strict);
   validate(schedule.plan());
-  return schedule.plan().auto_rest ? schedule_the_rest(schedule, target) : std::move(schedule);
-}
-
-Lowered lower(const tenloom::Program& source, const Target& target) {
-  return lower(whole_schedule(source, target).plan(), target);
+  return schedule.plan().auto_rest ? schedule_the_rest(schedule, target, is_strict) : std::move(schedule);
 }
 
 }  // namespace tenloom::loops

@@ -15,12 +15,11 @@ struct Lowered {
   std::vector<std::optional<int>> roots;
 };
 
-/// The loops that a schedule, or else the automatic one, asks for: one procedure for each stage at the root, and the
-/// entry that invokes them. Until parallel loops are outlined, procedures list no parameters but the entry's.
-Lowered lower(const tenloom::Program& source, const Target& target);
+/// A legal schedule of every stage: the source's own, with the automatic one for what that leaves open.
+Schedule whole_schedule(const tenloom::Program& source, const Target& target, bool is_strict);
 
-/// Its two halves: a legal schedule of every stage, and the loops for one.
-Schedule whole_schedule(const tenloom::Program& source, const Target& target);
+/// The loops that a schedule asks for: one procedure for each stage at the root, and the entry that invokes them. Until
+/// parallel loops are outlined, procedures list no parameters but the entry's.
 Lowered lower(const Plan& plan, const Target& target);
 
 }  // namespace tenloom::loops

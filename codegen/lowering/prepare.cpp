@@ -14,7 +14,7 @@ constexpr std::size_t largest_host = 1 << 20;
 
 Expr fuse_sum(const Expr& reduction) {
   const std::optional<Terms> terms = match_sum_of_products(reduction);
-  if (!terms) return reduction;
+  if (!terms || !is_float(reduction.dtype())) return reduction;
   std::vector<Expr> guards;
   for (Expr value = reduction->operands[0]; value->is(Op::select); value = Expr(value->operands[1]))
     guards.push_back(value->operands[0]);

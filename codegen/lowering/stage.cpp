@@ -274,8 +274,7 @@ class StageLowering {
 
   void call_tile() {
     const std::pair<Index, Index> steps = progress();
-    const std::vector<Expr>& factors = terms_.values.size() == 1 ? terms_.values[0]->operands : terms_.values;
-    tile_->emit(factors, partial_[0], steps.first, guards_at(core_, true));
+    tile_->emit(match_sum_of_products(*reduction_)->values, partial_[0], steps.first, guards_at(core_, true));
     if (finishes_in_place()) return;
     builder_.branch(std::array{-steps.second}, [&] { tile_->for_each_element([&] { finish(partial_); }); });
   }

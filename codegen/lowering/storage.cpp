@@ -64,6 +64,18 @@ Access Home::at(int component, std::vector<Index> indices) const {
   return views[component].at(std::move(indices));
 }
 
+/// A line that takes both kinds of store is written out and read back at each, which is twenty times slower than
+/// either.
+std::optional<std::vector<Index>> when_to_stream(const StagePlan& stage) {
+  if (!stage.streams || stage.loops.empty()) return std::nullopt;
+  const Index row = stage.row()->range.extent();
+  const TenExpr& tensor = stage.definition.tensor;
+  const int bytes = size_of(tensor.dtype());
+  const Index size = tensor.shape().size().index();
+  const Index left_over = row == size ? 0 : row % ((row.is_constant() ? 16 : 32) / bytes);
+  return {{size - ceil_div(*stage.streams, bytes), -left_over}};
+}
+
 Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts, int row_bytes) {
   Home home{.axes = stage.definition.axes, .layout = stage.layout};
   const Box part = positions_of(stage, region, facts);
@@ -83,7 +95,7 @@ Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts
                                                                    .element = type,
                                                                    .storage = storage,
                                                                    .extents = extents,
-                                                                   .streams = stage.streams})});
+                                                                   .streams = when_to_stream(stage)})});
   }
   return home;
 }

@@ -36,6 +36,9 @@ struct Home {
 /// Rows are padded to a multiple of `row_bytes`.
 Home make_home(const StagePlan& stage, const Box& region, Storage storage, Facts& facts, int row_bytes = 1);
 
+/// The conditions under which a stage streams, if it ever does.
+std::optional<std::vector<Index>> when_to_stream(const StagePlan& stage);
+
 /// A buffer that lives inside a loop nest: on the stack if it is small, and otherwise in the arena.
 Buffer make_temporary(std::string name, DType element, std::vector<Index> extents, bool padded = false);
 

@@ -6,6 +6,7 @@
 #include "codegen/lowering/halves.hpp"
 #include "codegen/walk.hpp"
 #include "edsl/traverse.hpp"
+#include "schedules/patterns.hpp"
 
 namespace tenloom::loops {
 
@@ -36,11 +37,12 @@ std::vector<Value> ValueLowering::combine(const Reducer& reducer, std::vector<Va
 
 std::vector<Value> ValueLowering::evaluate(std::span<const Expr> roots, const Uses& uses) {
   const auto is_pending = [&](const Expr& expr) { return !expr->index && !values_.contains(expr.node()); };
-  for (const Expr& expr :
-       post_order(roots, [&](const Expr& part) { return is_pending(part) && !part->as<node::Reduce>(); })) {
+  for (const Expr& expr : post_order(roots, [&](const Expr& part) {
+         return is_pending(part) && !part->as<node::Reduce>() && !is_repair(part);
+       })) {
     if (!is_pending(expr) || tuples_.contains(expr.node())) continue;
     if (!expr->as<node::Reduce>())
-      values_.emplace(expr.node(), evaluate(expr));
+      values_.emplace(expr.node(), is_repair(expr) ? repair(expr) : evaluate(expr));
     else
       bind(expr, reduce(expr, uses.contains(expr.node()) ? uses.at(expr.node()) : Expr(true)));
   }
@@ -114,6 +116,18 @@ Value ValueLowering::read(const Expr& expr) {
   Access access = context_.home_of(tensor).at(tensor.component(), std::move(indices));
   access.mask = mask;
   return builder_.load(std::move(access), {held_as(expr.dtype())});
+}
+
+Value ValueLowering::repair(const Expr& expr) {
+  const std::vector<Value> usual = evaluate(std::span(expr->operands).first(2), {});
+  const Access result{make_buffer({"repaired", usual[1].type.element, Storage::variable})};
+  builder_.allocate(result.buffer);
+  builder_.store(result, usual[1]);
+  builder_.branch(builder_.any_lane(builder_.apply(Op::logical_not, {usual[0]})), [&] {
+    const Value careful = ValueLowering(context_, point_).lower(std::span(expr->operands).last(1))[0];
+    builder_.store(result, builder_.apply(Op::select, {usual[0], usual[1], careful}));
+  });
+  return builder_.load(result, usual[1].type);
 }
 
 std::vector<Value> ValueLowering::reduce(const Expr& expr, const Expr& used) {

@@ -8,8 +8,8 @@
 
 namespace tenloom::loops {
 
-/// Lowers expressions at one point of their axes. Every node is evaluated, lazy or not: a read that may be out of
-/// bounds is masked by its own bounds test, and a check fails only where its value is used.
+/// Lowers expressions at one point of their axes. Every node but a repair is evaluated, lazy or not: a read that may be
+/// out of bounds is masked by its own bounds test, and a check fails only where its value is used.
 class ValueLowering {
  public:
   ValueLowering(Context& context, Point point)
@@ -32,6 +32,7 @@ class ValueLowering {
   Value evaluate(const Expr& expr);
   Value operation(const Expr& expr, Op op);
   Value read(const Expr& expr);
+  Value repair(const Expr& expr);
   std::vector<Value> reduce(const Expr& expr, const Expr& used);
   Value is_inside(const Expr& index, const Index& extent);
   Value value_of(const Expr& expr);

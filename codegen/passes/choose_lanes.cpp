@@ -26,7 +26,8 @@ int widest_element(For& loop) {
     if (const auto* let = std::get_if<Let>(&statement)) variables.push_back(let->var);
     if (const auto* store = std::get_if<Store>(&statement))
       widest = std::max(widest, size_of(store->value.type.element));
-    if (const auto* define = std::get_if<Define>(&statement)) {
+    if (const auto* define = std::get_if<Define>(&statement);
+        define && !std::holds_alternative<AnyLane>(define->computation)) {
       values.insert(define->value.id);
       widest = std::max(widest, size_of(define->value.type.element));
       // An operand that is the same in all lanes is broadcast, and a comparison's may be wider than its result.

@@ -14,6 +14,7 @@ void run_passes(Program& program, const Facts& facts) {
     body = combine_lanes(std::move(body), facts);
     remove_dead_code(body);
     body = expand_math(std::move(body), facts, *program.target);
+    mark_streams(body, facts);
   }
   outline_parallel_loops(program);
   pass_buffers(program);

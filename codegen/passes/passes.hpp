@@ -31,6 +31,9 @@ Body combine_lanes(Body body, const Facts& facts);
 /// Writes math functions as polynomials. It runs on vectors, so earlier passes copy one operation and not dozens.
 Body expand_math(Body body, const Facts& facts, const Target& target);
 
+/// Marks the whole, unmasked vector stores to a buffer that streams, under a test if that depends on the call.
+void mark_streams(Body& body, const Facts& facts);
+
 /// Makes a task of each outermost parallel loop; those further in become serial.
 void outline_parallel_loops(Program& program);
 

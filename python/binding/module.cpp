@@ -167,12 +167,13 @@ void bind_programs(nb::module_& module) {
 
 void bind_kernels(nb::module_& module) {
   nb::class_<Callable>(module, "Kernel")
-      .def(
-          "__init__",
-          [](Callable* self, const Program& program, std::string_view backend, const std::string& target, int threads) {
-            const nb::gil_scoped_release released;
-            new (self) Callable(program, {.backend = backend_named(backend), .target = target, .threads = threads});
-          })
+      .def("__init__",
+           [](Callable* self, const Program& program, std::string_view backend, const std::string& target, int threads,
+              bool strict) {
+             const nb::gil_scoped_release released;
+             new (self) Callable(
+                 program, {.backend = backend_named(backend), .target = target, .threads = threads, .strict = strict});
+           })
       .def("__call__", &Callable::call)
       .def("run", &Callable::run, "Like a call, but takes the inputs in a list, and always returns a tuple.")
       .def("into", &Callable::into, "Takes a list of inputs, and writes to a list of outputs.");

@@ -34,7 +34,7 @@ class Kernel(_core.Kernel):
     def __init__(self, program: _core.Program, options: Options) -> None:
         check_options(options)
         super().__init__(
-            program, options.get("backend", "llvm"), options.get("target", "native"), options.get("threads", 0)
+            program, options.get("backend", "llvm"), options.get("target", "native"), options.get("threads", 0), options.get("strict", False)
         )
         self._program = program
         self._options = options

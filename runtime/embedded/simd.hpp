@@ -32,6 +32,15 @@ inline V fma(Generic /*isa*/, V a, V b, V c) {
   return c;
 }
 
+/// `add_pairs` takes each 32-bit lane of `a` and `b` as two of 16 bits, and adds their two products to `c`. It wraps.
+template <class V>
+inline V add_pairs(Generic /*isa*/, V a, V b, V c) {
+  using U = Vector<std::uint32_t, lanes_of<V>>;
+  const V low_a = bitcast<V>(bitcast<U>(a) << 16);
+  const V low_b = bitcast<V>(bitcast<U>(b) << 16);
+  return bitcast<V>(bitcast<U>(c) + bitcast<U>((low_a >> 16) * (low_b >> 16)) + bitcast<U>((a >> 16) * (b >> 16)));
+}
+
 /// `square_root` is correctly rounded.
 template <class V>
 inline V square_root(Generic /*isa*/, V value) {

@@ -38,6 +38,12 @@ inline V fma(Avx2 /*isa*/, V a, V b, V c) {
     return slice<2>(_mm_fmadd_ps(slice<4>(a), slice<4>(b), slice<4>(c)));
 }
 
+/// `add_pairs` with AVX2.
+template <class V>
+inline V add_pairs(Avx2 /*isa*/, V a, V b, V c) {
+  return bitcast<V>(_mm256_add_epi32(bitcast<__m256i>(c), _mm256_madd_epi16(bitcast<__m256i>(a), bitcast<__m256i>(b))));
+}
+
 /// `square_root` with AVX2.
 template <class V>
 inline V square_root(Avx2 /*isa*/, V value) {

@@ -35,6 +35,12 @@ inline V fma(Avx512 /*isa*/, V a, V b, V c) {
     return fma(Avx2{}, a, b, c);
 }
 
+/// `add_pairs` with AVX-512.
+template <class V>
+inline V add_pairs(Avx512 /*isa*/, V a, V b, V c) {
+  return bitcast<V>(_mm512_add_epi32(bitcast<__m512i>(c), _mm512_madd_epi16(bitcast<__m512i>(a), bitcast<__m512i>(b))));
+}
+
 /// `square_root` with AVX-512.
 template <class V>
 inline V square_root(Avx512 /*isa*/, V value) {

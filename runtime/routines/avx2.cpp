@@ -29,6 +29,7 @@ using embedded::Avx2;
 const RoutineTable avx2_routines = {
     .of_f32 = {embedded::tile<Avx2, float>, embedded::pack_patches<Avx2, float>},
     .of_f64 = {embedded::tile<Avx2, double>, embedded::pack_patches<Avx2, double>},
+    .of_i32 = {embedded::tile<Avx2, std::int32_t>, embedded::pack_patches<Avx2, std::int32_t>},
 };
 
 }  // namespace tenloom

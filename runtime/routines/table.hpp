@@ -18,6 +18,7 @@ struct RoutinesOf {
 struct RoutineTable {
   RoutinesOf<float> of_f32;
   RoutinesOf<double> of_f64;
+  RoutinesOf<std::int32_t> of_i32;
 };
 
 /// Each is defined only on its own architecture.

@@ -1,6 +1,7 @@
 #include "schedules/automatic/automatic.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "edsl/graph.hpp"
@@ -9,6 +10,8 @@
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/automatic/reductions.hpp"
 #include "schedules/automatic/rewrites.hpp"
+#include "schedules/automatic/traffic.hpp"
+#include "schedules/automatic/winograd/winograd.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {
@@ -27,7 +30,8 @@ std::unordered_map<const TensorNode*, int> count_reads(const Graph& graph) {
 /// Rewrites and schedules a function, except for the stages that its user has scheduled.
 class Scheduler {
  public:
-  Scheduler(const Function& function, const Target& target) : function_(function), recipe_{.target = target} {
+  Scheduler(const Function& function, const Target& target, bool is_strict)
+      : function_(function), recipe_{target, is_strict} {
     for (const TenExpr& tensor : function.graph().tensors) origins_[tensor.node().get()] = tensor.node().get();
   }
 
@@ -36,16 +40,20 @@ class Scheduler {
 
   Schedule run() {
     simplify();
+    Softmaxes softmaxes(recipe_.is_strict);
     rewrite(inline_producers(function_, pinned(), recipe_.target), [&](const TenExpr& original, const TenExpr& stage) {
       if (!stage->as<Compute>()) return stage;
       const std::optional<TenExpr> folded =
           outputs_.contains(original.node().get()) ? std::nullopt : fold_constant(stage);
-      return folded ? *folded : lift_reductions(stage);
+      if (folded) return *folded;
+      const TenExpr lifted = lift_reductions(stage);
+      return softmaxes(recipe_.is_strict ? lifted : fold_scales(lifted));
     });
     rewrite(merge_siblings(function_, pinned()), [](const TenExpr& original, const TenExpr& stage) {
       const std::optional<TenExpr> source = source_of_copy(stage);
       return source && !source_of_copy(original) ? *source : stage;
     });
+    if (left_.empty() && ChannelsLast::suits(function_)) move_channels_last();
     plan();
 
     Schedule schedule(function_);
@@ -80,6 +88,13 @@ class Scheduler {
     });
   }
 
+  void move_channels_last() {
+    ChannelsLast turn;
+    rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
+      return stage->as<Compute>() ? turn(stage, outputs_.contains(original.node().get())) : stage;
+    });
+  }
+
   void plan() {
     const auto reads = count_reads(function_.graph());
     const Sites sites = find_groups(function_, pinned(), recipe_.target);
@@ -90,13 +105,13 @@ class Scheduler {
       recipe_.site = site == sites.end() ? Site() : site->second;
       if (recipe_.site.is_anchor) groups_.push_back(recipe_.site.group);
       if (std::optional<TenExpr> running = plan_prefix(stage, recipe_)) return *running;
-      if (std::optional<TenExpr> tiled = plan_contraction(stage, recipe_)) return *tiled;
+      if (std::optional<TenExpr> tiled = plan_product(with_integers_paired(stage, recipe_))) return *tiled;
       if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe_);
       const bool streams =
-          outputs_.contains(original.node().get()) && reads.at(original.node().get()) == 2 && is_beyond_cache(stage);
+          outputs_.contains(original.node().get()) && reads.at(original.node().get()) == 2 && may_outgrow_cache(stage);
       recipe_.steps.emplace_back([stage, streams, site = recipe_.site, this](Schedule& schedule) {
         schedule_plain_loops({schedule[stage], site}, recipe_.target);
-        if (streams) schedule[stage].stream();
+        if (streams) schedule[stage].stream(cache_bytes());
       });
       if (reads.at(original.node().get()) == 1 && !recipe_.site.group && !joined_axis(*stage->as<Compute>()))
         recipe_.read_once.insert(stage.node().get());
@@ -104,11 +119,24 @@ class Scheduler {
     });
   }
 
+  std::optional<TenExpr> plan_product(const TenExpr& stage) {
+    const std::optional<Product> product = match_product(*stage->as<Compute>());
+    if (!product || (sweeps_matrix(*stage->as<Compute>(), recipe_.target) &&
+                     std::ranges::none_of(product->sides, &Product::Side::is_constant)))
+      return std::nullopt;
+    if (const std::optional<Convolution> convolution = match_convolution(stage, *product)) {
+      if (std::optional<TenExpr> faster = plan_winograd(*convolution, recipe_)) return faster;
+      if (std::optional<TenExpr> direct = plan_direct(*convolution, recipe_)) return direct;
+    }
+    return plan_contraction(stage, *product, recipe_);
+  }
+
   /// An output this large will have left the cache before it is read, so reading its lines in to write them is a waste.
-  bool is_beyond_cache(const TenExpr& output) const {
+  std::int64_t cache_bytes() const { return 24 * recipe_.target.l2_bytes; }
+  bool may_outgrow_cache(const TenExpr& output) const {
     return function_.graph().overwrites.empty() &&
-           estimate(output.shape().size().index(), 0) * size_of(output.dtype()) >=
-               24.0 * static_cast<double>(recipe_.target.l2_bytes);
+           estimate(output.shape().size().index(), HUGE_VAL) * size_of(output.dtype()) >=
+               static_cast<double>(cache_bytes());
   }
 
   void inline_into(const Scatter& scatter) {
@@ -197,14 +225,14 @@ void transplant(const Plan& from, const std::vector<bool>& named, const Replacem
 
 }  // namespace
 
-Schedule schedule_automatically(const Function& function, const Target& target) {
-  return Scheduler(function, target).run();
+Schedule schedule_automatically(const Function& function, const Target& target, bool is_strict) {
+  return Scheduler(function, target, is_strict).run();
 }
 
-Schedule schedule_the_rest(const Schedule& partial, const Target& target) {
+Schedule schedule_the_rest(const Schedule& partial, const Target& target, bool is_strict) {
   const Plan& plan = partial.plan();
   const std::vector<bool> named = find_named(plan);
-  Scheduler scheduler(plan.function, target);
+  Scheduler scheduler(plan.function, target, is_strict);
   for (const int id : plan.order) {
     const StagePlan& stage = plan.stages[id];
     if (named[id])

@@ -15,6 +15,7 @@ enum class Source : std::uint8_t {
   computed,     ///< Anything else that is no larger once packed.
   window,       ///< Overlapping windows, which are never packed whole.
   constant,     ///< Packed when the kernel is built.
+  narrow,       ///< The same, but then widened by each task.
 };
 
 /// One factor of a product, and the extent of the result that only it depends on.

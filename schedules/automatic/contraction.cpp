@@ -12,6 +12,8 @@
 
 #include "edsl/graph.hpp"
 #include "schedules/automatic/packed_factor.hpp"
+#include "schedules/automatic/traffic.hpp"
+#include "schedules/patterns.hpp"
 #include "schedules/rewrite.hpp"
 
 namespace tenloom {
@@ -20,16 +22,10 @@ namespace {
 /// Past this depth an `f32` product adds its blocks in `f64`.
 constexpr double deepest_narrow_sum = 64.0 * longest_chain;
 constexpr double unknown_depth = 1024;
+/// About as many streams as a CPU fetches ahead.
+constexpr double rows_read_together = 16;
 
-/// Which reduction axis is cut so that it and those inside it make one call of the tile, and into what steps.
-struct DepthCut {
-  std::size_t axis;
-  std::int64_t step;
-  double size;
-};
-
-DepthCut cut_depth(std::span<const Axis> axes, DType type) {
-  const double longest = type == f32 ? longest_chain : longest_chain / 2;
+DepthCut cut_depth(std::span<const Axis> axes, double longest) {
   std::size_t axis = axes.size() - 1;
   double inside = 1;
   for (; axis > 0 && inside * estimate(axes[axis]->range.extent(), HUGE_VAL) <= longest; --axis)
@@ -45,10 +41,14 @@ class ContractionPlan {
   ContractionPlan(const TenExpr& stage, Product product, const Recipe& recipe)
       : product_(std::move(product)),
         factors_{PackedFactor(stage, product_, 0, recipe), PackedFactor(stage, product_, 1, recipe)},
-        cut_(cut_depth(product_.depth, product_.reduction.dtype())),
+        cut_(cut_depth(product_.depth, longest_chain * 4 / size_of(product_.reduction.dtype()))),
         site_(recipe.site),
         stage_(stage) {
     choose_roles(recipe.target);
+    if (reads_far_columns(recipe.target)) {
+      cut_ = cut_depth(product_.depth, rows_read_together);
+      choose_roles(recipe.target);
+    }
     const bool is_deep =
         product_.reduction.dtype() == f32 && estimate_points(product_.depth, HUGE_VAL) > deepest_narrow_sum;
     const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth);
@@ -85,10 +85,17 @@ class ContractionPlan {
         run = {member};
       }
     }
+    if (site_.group) {
+      // A group's tile has one index of each of these.
+      task.insert(task.end(), runs[rows_].begin(), runs[rows_].end() - 1);
+      runs[rows_] = {runs[rows_].back()};
+    }
     stage.reorder(joined({task, runs[0], runs[1]}));
     const auto [row_block, row_tile, row] = cut_side(stage, runs[rows_], blocking_.rows);
     const auto [column_block, column_tile, column] = cut_side(stage, runs[1 - rows_], blocking_.columns);
-    task.insert(task.end(), {column_block, row_block});
+    // A thread keeps to its own part of the larger factor.
+    const bool has_more_rows = factors_[rows_].traits().extent > 2 * factors_[1 - rows_].traits().extent;
+    task.insert(task.end(), {has_more_rows ? row_block : column_block, has_more_rows ? column_block : row_block});
     stage.reorder(joined({task, depth_loops, {row_tile, column_tile, row, column}, in_tile}));
     if (blocking_.is_parallel) stage.parallel(fuse_all(stage, task));
 
@@ -97,12 +104,13 @@ class ContractionPlan {
       schedule[*block_sums_].compute_at(stage_, column_tile).tensorize(block_sums_->axis(-2));
     } else {
       stage.tensorize(row);
+      if (blocking_.rows.tile > recipe.target.tile_rows) prefetch_epilogue(stage, column_tile);
     }
     const std::size_t blocked_axes = cut_.axis + (product_.depth[cut_.axis]->range.extent() == cut_.step ? 0 : 1);
     for (const int side : {0, 1}) {
       if (blocking_of(side).packing == Packing::none) continue;
-      factors_[side].schedule(schedule, blocking_of(side), side != rows_, {stage_, depth_loops.back(), blocked_axes},
-                              recipe);
+      factors_[side].schedule(schedule, blocking_of(side), side != rows_,
+                              {stage_, depth_loops.back(), blocked_axes, cut_}, recipe);
     }
   }
 
@@ -119,6 +127,16 @@ class ContractionPlan {
     const auto [block, rest] = stage.split(whole, blocking.block);
     const auto [tile, element] = stage.split(rest, blocking.tile);
     return {block, tile, element};
+  }
+
+  /// The CPU does not foresee a walk down a narrow strip of a matrix.
+  void prefetch_epilogue(Stage stage, const Axis& strip) const {
+    const auto is_outside_sum = [](const Expr& expr) { return !expr->as<node::Reduce>(); };
+    for (const Expr& expr : post_order(stage_->as<Compute>()->bodies, is_outside_sum)) {
+      const auto* read = expr->as<node::Read>();
+      if (read && read->tensor.shape() == stage_.shape() && count_gathers({&expr, 1}, stage_.axis(-1)) == 0)
+        stage.prefetch(read->tensor, strip, 0);
+    }
   }
 
   const FactorBlocking& blocking_of(int side) const { return side == rows_ ? blocking_.rows : blocking_.columns; }
@@ -145,12 +163,20 @@ class ContractionPlan {
     }
   }
 
+  /// Whether the tile would go down a large matrix in place, and so take only a line from each page.
+  bool reads_far_columns(const Target& target) const {
+    const double row_bytes = factors_[1 - rows_].traits().extent * size_of(product_.reduction.dtype());
+    const double depth = estimate_points(product_.depth, unknown_depth);
+    return blocking_.columns.packing == Packing::none && row_bytes >= 1024 &&
+           row_bytes * depth > 16 * static_cast<double>(target.l2_bytes) && depth <= 32 * longest_chain;
+  }
+
   Expr term_at(const ProductPoint& point, bool is_own_point) const {
     const auto factor = [&](int side) {
       if (blocking_of(side).packing != Packing::none) return factors_[side].at(point);
       return is_own_point ? product_.sides[side].factor : product_.factor_at(side, point);
     };
-    return factor(0) * factor(1);
+    return multiply_factors(factor(0), factor(1));
   }
 
   /// The whole sum as an `f64` sum over a new stage, which holds the sum of each block of the depth.
@@ -199,10 +225,8 @@ class ContractionPlan {
 
 }  // namespace
 
-std::optional<TenExpr> plan_contraction(const TenExpr& stage, Recipe& recipe) {
-  std::optional<Product> product = match_product(*stage->as<Compute>());
-  if (!product) return std::nullopt;
-  const ContractionPlan plan(stage, std::move(*product), recipe);
+TenExpr plan_contraction(const TenExpr& stage, const Product& product, Recipe& recipe) {
+  const ContractionPlan plan(stage, product, recipe);
   recipe.steps.emplace_back([plan, &recipe](Schedule& schedule) { plan.schedule(schedule, recipe); });
   return plan.stage();
 }

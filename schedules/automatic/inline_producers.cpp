@@ -57,6 +57,15 @@ bool runs_over_once(const Use& use) {
   return reads_each_once(scheduled);
 }
 
+/// Whether a stage only widens 16-bit floats for a sum that takes no windows of them. The sum or its packer does that
+/// for next to nothing, and reads half as much.
+bool is_widened_weight(const Definition& stage, const Use& use) {
+  const Expr& body = stage.bodies[0];
+  const auto is_plain = [](const Expr& index) { return index->index && index->free_axes.size() <= 1; };
+  return body->is(Op::cast) && is_half(body->operands[0].dtype()) && only_moves_data(body->operands[0]) &&
+         use.host->has_reduction && std::ranges::all_of(use.indices, is_plain);
+}
+
 /// What an element of an elementwise stage takes, with the producers that only it reads.
 struct Price {
   double operations = 0;
@@ -155,17 +164,22 @@ std::vector<Definition> inline_producers(const Function& function, std::unordere
   }
 
   const std::vector<Price> prices = find_prices(stages, count_uses(function.graph()));
+  std::vector<bool> joins;
+  for (const Definition& stage : stages)
+    joins.push_back(stage.tensor->as<Compute>() && joined_axis(*stage.tensor->as<Compute>()));
   const auto should_inline = [&](int position, std::span<const Use> uses) {
     const Definition& stage = stages[position];
     const auto has_room = [&](const Use& use) { return use.host->nodes + uses.size() <= largest_host; };
     if (pinned.contains(stage.tensor.node().get()) || !std::ranges::all_of(uses, has_room)) return false;
     if (uses.empty()) return true;
     if (only_moves_data(stage.bodies[0]))
-      return !joined_axis(*stage.tensor->as<Compute>()) ||
+      return !joins[position] ||
              (uses.size() == 1 && is_epilogue(stage, uses[0]) && only_moves_data(uses[0].host->definition->bodies[0]));
+    if (uses.size() == 1 && is_widened_weight(stage, uses[0])) return true;
     const auto is_out_of_place = [&](const Use& use) {
       const Definition& host = *use.host->definition;
-      return host.tensor->region() != stage.tensor->region() ||
+      // The parts of a concatenation are written in place, each by its own loops.
+      return host.tensor->region() != stage.tensor->region() || joins[&host - stages.data()] ||
              (prices[position].is_constant && prices[position].loads > 0 && !prices[&host - stages.data()].is_constant);
     };
     if (std::ranges::any_of(uses, is_out_of_place)) return false;

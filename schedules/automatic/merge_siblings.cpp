@@ -21,7 +21,7 @@ constexpr double smallest_source = 16384;
 constexpr double most_work = 64;
 
 /// The large tensors that a stage walks as it walks its own elements; none if it had better keep its own loops.
-std::vector<const TensorNode*> sources_of(const Definition& stage) {
+std::vector<const TensorNode*> sources_of(const Definition& stage, bool is_output) {
   const auto* compute = stage.tensor->as<Compute>();
   if (!compute || stage.bodies.size() != 1 || has_checks(*compute) || only_moves_data(stage.bodies[0])) return {};
   const std::vector<Expr> reductions = outer_reductions(stage.bodies);
@@ -30,12 +30,12 @@ std::vector<const TensorNode*> sources_of(const Definition& stage) {
     return {};
   std::vector<Axis> axes = stage.axes;
   if (!reductions.empty()) {
-    // The reductions of rows meet in a group, and those of products on the tile.
+    // The reductions of rows meet in the group that reads them, and those of products on the tile.
     const auto& [reduced, reducer] = *reductions[0]->as<node::Reduce>();
     const auto runs = [&](const Axis& axis) { return match_prefix(reductions[0], axis).has_value(); };
     if (reductions.size() > 1 || reducer->kind > Reducer::Kind::max || reductions[0]->operands[0]->has_reduction ||
         match_product(*compute) || std::ranges::any_of(axes, runs) || !compute->safety.speculative.empty() ||
-        (estimate_points(axes) > 1 && reduces_rows(*compute))) {
+        (!is_output && estimate_points(axes) > 1 && reduces_rows(*compute))) {
       return {};
     }
     axes.insert(axes.end(), reduced.begin(), reduced.end());
@@ -107,6 +107,8 @@ struct Family {
 
 std::vector<Definition> merge_siblings(const Function& function, const std::unordered_set<const TensorNode*>& pinned) {
   std::vector<Definition> stages = definitions_of(function);
+  std::unordered_set<const TensorNode*> outputs;
+  for (const TenExpr& output : function.outputs()) outputs.insert(output.node().get());
   std::unordered_set<const TensorNode*> updates;
   for (const auto& [output, input] : function.graph().overwrites)
     updates.insert(function.outputs()[output].node().get());
@@ -119,7 +121,8 @@ std::vector<Definition> merge_siblings(const Function& function, const std::unor
     for (const TenExpr& producer : producers_of(stage)) level = std::max(level, levels[producer.node().get()] + 1);
     levels[stage.tensor.node().get()] = level;
     const bool is_free = !pinned.contains(stage.tensor.node().get()) && !updates.contains(stage.tensor.node().get());
-    const std::vector<const TensorNode*> sources = is_free ? sources_of(stage) : std::vector<const TensorNode*>();
+    const std::vector<const TensorNode*> sources =
+        is_free ? sources_of(stage, outputs.contains(stage.tensor.node().get())) : std::vector<const TensorNode*>();
     std::vector<Family>& here = families[level];
     std::size_t chosen = here.size();
     for (const TensorNode* source : sources) {

@@ -1,6 +1,7 @@
 #include "schedules/automatic/packed_factor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/patterns.hpp"
@@ -57,7 +58,13 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   const Compute& source = *stage->as<Compute>();
   const std::optional<Expr> largest = largest_read({&own.factor, 1});
   const std::string& name = largest ? (*largest)->as<node::Read>()->tensor.name() : stage.name();
-  tensor_ = derive_stage(source, name + "_packed", axes, {product.factor_at(side, point)});
+  Expr value = product.factor_at(side, point);
+  if (const auto* narrow = value->is(Op::cast) ? value->operands[0]->as<node::Read>() : nullptr;
+      narrow && narrow->tensor->as<Array>()) {
+    narrow_ = derive_stage(source, name + "_narrow", axes, {value->operands[0]});
+    value = cast(value.dtype(), (*narrow_)(std::vector<Expr>(axes.begin(), axes.end())));
+  }
+  tensor_ = derive_stage(source, name + "_packed", axes, {value});
 
   const Compute& packed = *(*tensor_)->as<Compute>();
   const Expr& body = packed.bodies[0];
@@ -81,13 +88,19 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   const auto is_single = [](const Axis& axis) { return axis->range.extent() == 1; };
   const auto after_run =
       std::ranges::find_if(source.axes, [&](const Axis& axis) { return axis.same_as(own.run.back()); }) + 1;
-  traits_ = {estimate(own.extent(), 1024), classify(product), is_plain,
+  traits_ = {estimate(own.extent(), 1024), classify(product, is_plain), is_plain,
              std::all_of(after_run, source.axes.end(), is_single), repeats};
 }
 
-Source PackedFactor::classify(const Product& product) const {
+Source PackedFactor::classify(const Product& product, bool is_plain) const {
   const Compute& packed = *(*tensor_)->as<Compute>();
-  if (product.sides[side_].sliding_window()) return Source::window;
+  if (product.sides[side_].sliding_window()) {
+    const bool has_long_runs = is_plain && product.depth.size() > 2 &&
+                               stride_along(packed.bodies[0], packed.axes.end()[-2], facts_inside(packed.axes)) == 1 &&
+                               estimate_points(std::span(product.depth).last(2)) >= 8;
+    return has_long_runs ? Source::along_depth : Source::window;
+  }
+  if (narrow_) return Source::narrow;
   const std::optional<Expr> read = largest_read(packed.bodies);
   if (!read) return Source::computed;
   if (read->same_as(packed.bodies[0]) && (*read)->as<node::Read>()->tensor->as<Array>()) return Source::constant;
@@ -138,7 +151,15 @@ void PackedFactor::schedule(Schedule& schedule, const FactorBlocking& blocking, 
   layout.push_back(copies_rows ? position : position / panel);
   layout.insert(layout.end(), inner.begin(), inner.end());
   if (!copies_rows) layout.push_back(position % panel);
+  if (is_columns && traits_.source == Source::constant) {
+    // In the order of a task's calls, since the tile asks ahead for whatever follows its panel.
+    const auto cut = layout.begin() + std::ssize(outer) + 1 + static_cast<std::ptrdiff_t>(task.cut.axis);
+    const Expr depth = std::exchange(*cut, *cut % task.cut.step);
+    layout[outer.size()] = position / blocking.block;
+    layout.insert(cut, {depth / task.cut.step, position % blocking.block / panel});
+  }
   stage.transform_layout(layout);
+  if (narrow_) schedule[*narrow_].transform_layout(layout);
 
   const auto [vectors, lane] = copies_rows ? stage.split(inner.back(), lanes) : stage.split(position, panel);
   if (copies_rows) {

@@ -148,31 +148,38 @@ class PlainLoops {
   }
 
   /// An outer loop along which a vector of some read stays the same, so that several rows can share its load.
-  std::optional<Axis> sharing_loop() const {
+  std::optional<Axis> sharing_loop(double least) const {
     const std::vector<Expr> reads = reads_in((*main_reduction(compute_.bodies))->operands);
     for (auto position = std::ssize(outer_) - 1; position >= 0; --position) {
       const auto is_shared = [&](const Expr& read) {
         return contains(read->free_axes, compute_.axes.back()) && !contains(read->free_axes, compute_.axes[position]);
       };
-      if (estimate(outer_[position]->range.extent()) >= 4 && std::ranges::any_of(reads, is_shared))
+      if (estimate(outer_[position]->range.extent()) >= least && std::ranges::any_of(reads, is_shared))
         return outer_[position];
     }
     return std::nullopt;
   }
 
+  /// Reads a few rows at a time from end to end, for all of the loop `sharing` at once.
+  void sweep(const std::optional<Axis>& sharing) {
+    const std::int64_t sharers =
+        sharing ? std::min<std::int64_t>(std::llround(estimate((*sharing)->range.extent())), 8) : 1;
+    cut_row(column_block / (outer_.empty() ? 8 : sharers > 2 ? 4 : 1));
+    const auto [step, lane] = stage_.split(*row_, step_of(sharers > 4 ? 1 : 2));
+    const auto [rows, row] = stage_.split(inner_.back(), rows_at_a_time * (sharing ? 2 : 1));
+    stage_.unroll(row);
+    inner_.back() = rows;
+    inner_.insert(inner_.end(), {step, row});
+    if (sharing) stage_.unroll(inner_.emplace_back(take_from_outer(*sharing, sharers)));
+    inner_.push_back(lane);
+  }
+
   /// Each step of a reduction waits for the one before, so this too takes several vectors.
   void reduce() {
-    const std::optional<Axis> sharing = sharing_loop();
     inner_ = frame_.reduced;
-    if (!sharing && length_ >= 128 && terms_ * length_ * 4 > static_cast<double>(target_.l2_bytes)) {
-      cut_row(column_block / (outer_.empty() ? 8 : 1));
-      const auto [step, lane] = stage_.split(*row_, step_of(2));
-      const auto [rows, row] = stage_.split(inner_.back(), rows_at_a_time);
-      stage_.unroll(row);
-      inner_.back() = rows;
-      inner_.insert(inner_.end(), {step, row, lane});
-      return;
-    }
+    if (sweeps_matrix(compute_, target_)) return sweep(sharing_loop(2));
+    const std::optional<Axis> sharing = sharing_loop(4);
+    if (!sharing && length_ >= 128 && terms_ * length_ * 4 > static_cast<double>(target_.l2_bytes)) return sweep({});
     cut_row(longest_row);
     const bool is_light =
         compute_.bodies.size() == 1 && estimate_work((*main_reduction(compute_.bodies))->operands) <= 4;
@@ -217,6 +224,11 @@ void schedule_plain_loops(Frame frame, const Target& target) {
   const std::optional<Axis> joined = joined_axis(*frame.stage.tensor()->as<Compute>());
   if (joined) frame.stage.partition(*joined);
   PlainLoops(std::move(frame), target).run();
+}
+
+void plan_plain_loops(const TenExpr& stage, Recipe& recipe) {
+  recipe.steps.emplace_back(
+      [stage, &target = recipe.target](Schedule& schedule) { schedule_plain_loops(schedule[stage], target); });
 }
 
 }  // namespace tenloom

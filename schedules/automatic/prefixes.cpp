@@ -81,8 +81,7 @@ TenExpr plan_in_blocks(const TenExpr& stage, const Expr& reduction, Recipe& reci
   std::vector<Expr> operands = at(before, {own / block_length});
   std::ranges::copy(at(within, {own / block_length, own % block_length}), std::back_inserter(operands));
   TenExpr whole = with_bodies(stage, replace_reduction(compute.bodies, reduction, combine(*reducer, operands)));
-  recipe.steps.emplace_back(
-      [whole, &target = recipe.target](Schedule& schedule) { schedule_plain_loops(schedule[whole], target); });
+  plan_plain_loops(whole, recipe);
   return whole;
 }
 

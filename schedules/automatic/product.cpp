@@ -9,6 +9,9 @@
 namespace tenloom {
 namespace {
 
+/// Up to this many multiply-adds, plain loops are done before the tile has started.
+constexpr double largest_plain_product = 512;
+
 /// The size of the groups, if `factor` depends on `axis` only through `axis / size` and the size divides its extent.
 std::optional<std::int64_t> group_size(const Expr& factor, const Axis& axis) {
   std::optional<Atom> quotient;
@@ -76,6 +79,7 @@ std::pair<Expr, Expr> two_factors(const Expr& a, const Expr& b) {
 
 /// Puts the depth in the order of the dimensions of a window, so that packing walks the image as it is stored.
 void order_depth(Product& product) {
+  std::ranges::stable_partition(product.depth, [](const Axis& axis) { return axis->range.extent() == 1; });
   for (const Product::Side& side : product.sides) {
     const std::optional<Expr> window = side.sliding_window();
     if (!window) continue;
@@ -89,6 +93,11 @@ void order_depth(Product& product) {
 }
 
 }  // namespace
+
+bool Product::Side::is_constant() const {
+  return std::ranges::all_of(reads_in({&factor, 1}),
+                             [](const Expr& read) { return read->as<node::Read>()->tensor->as<Array>() != nullptr; });
+}
 
 std::optional<Expr> Product::Side::sliding_window() const {
   const auto is_tap = [](const Axis& axis) { return axis->reduces && axis->range.extent() != 1; };
@@ -109,14 +118,17 @@ std::optional<Product> match_product(const Compute& compute) {
       !can_stand_alone(compute, *reduction)) {
     return std::nullopt;
   }
-  const auto [a, b] = two_factors(terms->values[0], terms->values[1]);
+  const auto [a, b] = is_float(reduction->dtype()) ? two_factors(terms->values[0], terms->values[1])
+                                                   : std::pair(terms->values[0], terms->values[1]);
   Product found{*reduction,
                 {longest_run(compute.axes, a, b), longest_run(compute.axes, b, a)},
                 {},
                 (*reduction)->as<node::Reduce>()->axes};
   const auto is_thin = [](const Product::Side& side) { return estimate(side.extent()) < 2; };
   if (std::ranges::any_of(found.sides, is_thin) || contains(found.sides[0].run, found.sides[1].run[0]) ||
-      estimate_points(compute.axes) * estimate_points(found.depth) == 0) {
+      estimate_points(compute.axes) == 0 ||
+      estimate(found.sides[0].extent()) * estimate(found.sides[1].extent()) * estimate_points(found.depth) <=
+          largest_plain_product) {
     return std::nullopt;
   }
   for (const Axis& axis : compute.axes) {
@@ -138,17 +150,29 @@ std::string why_no_product(const Compute& compute) {
     const Expr term = terms_of(expr).values[0];
     return (term->is(Op::select) ? term->operands[1] : term)->is(Op::mul);
   };
-  const std::vector<Expr> parts = post_order(compute.bodies, [](const Expr& expr) { return expr->has_reduction; });
+  const std::vector<Expr> parts =
+      post_order(compute.bodies, [](const Expr& expr) { return expr->has_reduction && !is_repair(expr); });
   const auto found = std::ranges::find_if(parts, sums_products);
   if (found == parts.end() || match_product(compute)) return "";
+  const Expr& term = (*found)->operands[0];
+  if (term->is(Op::mul) && term->operands[0].same_as(term->operands[1])) return "";
   if (!found->same_as(*main_reduction(compute.bodies)))
     return "its sum of products is inside or beside another reduction";
-  if (!is_float(found->dtype())) return "the tile takes only floats";
+  if (!is_float(found->dtype())) return "the tile takes integers only as matrices of 8 or 16 bits, summed in i32";
   if ((*found)->operands[0]->is(Op::select)) return "a select skips some of its terms; select in a factor instead";
   if ((*found)->operands[0]->has_reduction) return "a factor has a reduction of its own";
   if (compute.bodies.size() != 1) return "the stage has several tensors";
   if (!can_stand_alone(compute, *found)) return "its reads are in bounds only under a select round the sum";
-  return "it is no product of matrices: each factor needs an axis of the result that the other does not have";
+  return "it is tiny, or no product of matrices: each factor needs an axis of the result that the other does not have";
+}
+
+Product Product::line_by_line() const {
+  Product lines = *this;
+  for (Side& side : lines.sides) {
+    for (const Axis& axis : std::span(side.run).first(side.run.size() - 1)) lines.batch.push_back({axis});
+    side.run = {side.run.back()};
+  }
+  return lines;
 }
 
 ProductPoint Product::own_point() const {

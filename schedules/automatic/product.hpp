@@ -27,6 +27,8 @@ struct Product {
     std::int64_t group = 0;
 
     Index extent() const { return group > 0 ? group : product(extents_of(run)); }
+    /// Whether it reads only constants.
+    bool is_constant() const;
     /// The read, if any, in which an index adds a position along the run to a reduction axis.
     std::optional<Expr> sliding_window() const;
   };
@@ -44,6 +46,8 @@ struct Product {
   std::vector<BatchIndex> batch;
   std::vector<Axis> depth;  ///< The reduction's axes, in the order in which they are best walked.
 
+  /// The same product, with only the last axis left in each run.
+  Product line_by_line() const;
   /// The point that the stage's own axes are at.
   ProductPoint own_point() const;
   /// One factor at a point, which needs only that side's position.

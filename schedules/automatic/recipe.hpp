@@ -19,6 +19,7 @@ struct Recipe {
   using Step = std::function<void(Schedule&)>;
 
   const Target& target;
+  bool is_strict;  ///< Whether algorithms that round differently are ruled out.
   std::vector<Step> steps;
   Site site;  ///< Of the stage that is being planned.
   /// The stages without reductions that are read in just one place.

@@ -43,6 +43,11 @@ struct Cut {
   std::int64_t lanes = 1;    ///< Neighbours along the run that are reduced separately.
   std::int64_t block = 0;    ///< Steps of the first axis, or of the run, that are reduced separately; 0 for all.
   bool widens = false;
+  bool is_shared = false;  ///< Whether the blocks are tasks. Otherwise they only keep a sum's chains short.
+
+  std::shared_ptr<const Reducer> reducer(const Expr& reduction) const {
+    return widens ? make_reducer(Reducer::Kind::sum, f64) : reduction->as<node::Reduce>()->reducer;
+  }
 };
 
 /// Whether several results take the same terms of the largest read, which then stay in cache.
@@ -71,6 +76,10 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
   if (is_along_rows && run_length >= 2 * lanes) {
     cut.lanes = run_length >= 32 * lanes ? 4 * lanes : lanes;
     cut.widens = is_long_f32_sum(reduction, static_cast<double>(cut.lanes));
+    if (cut.widens && cut.others.empty()) {
+      cut.block = longest_chain / 2;
+      cut.widens = false;
+    }
     if (cut.widens && cut.lanes > lanes) cut.lanes = 4L * target.lanes(f64);
   } else {
     cut.widens = is_long_f32_sum(reduction, 1);
@@ -83,13 +92,16 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
   // Down long columns, each block of rows is a task that reads on and on, and needs no wider sums.
   const double terms = estimate_points(axes);
   if (cut.lanes == 1 && !is_along_rows && cut.others.empty() && terms >= 2 * rows_in_a_block && work >= 128 &&
-      terms * work * 4 > 4.0 * static_cast<double>(target.l2_bytes) && !has_shared_read(compute, reduction)) {
+      terms * work * 4 > 4.0 * static_cast<double>(target.l2_bytes) &&
+      (!has_shared_read(compute, reduction) || sweeps_matrix(compute, target))) {
     cut.block = rows_in_a_block;
+    cut.is_shared = true;
     cut.widens = false;
   } else if (results < many_results &&
              estimate_points(axes, unknown_terms) >= std::max(2 * terms_in_a_block / work, 1024.0)) {
     cut.block = static_cast<std::int64_t>(std::ceil(std::max(terms_in_a_block / work, 256.0) / std::max(step, 1.0)));
     cut.widens = is_long_f32_sum(reduction, 1);
+    cut.is_shared = true;
   }
   return cut;
 }
@@ -122,28 +134,40 @@ TenExpr make_partial_stage(const TenExpr& stage, const Expr& reduction, const Cu
 
   std::vector<Expr> terms = substitute(with_long_sums_widened(reduction->operands), values);
   if (cut.widens) terms[0] = widened(terms[0]);
-  const auto reducer = cut.widens ? make_reducer(Reducer::Kind::sum, f64) : reduction->as<node::Reduce>()->reducer;
+  const auto reducer = cut.reducer(reduction);
   for (std::size_t i = 0; i < terms.size() && !inside->as<node::Constant>(); ++i)
     terms[i] = select(inside, terms[i], reducer->identities[i]);
   std::vector<Expr> bodies = reduce(reducer, terms, reduced);
 
-  // The blocks go outermost, so that lanes or columns are last.
-  if (cut.block > 0)
+  // Shared blocks go outermost, so that lanes or columns are last.
+  if (cut.is_shared)
     std::rotate(axes.begin(), axes.begin() + std::ssize(compute.axes), axes.begin() + std::ssize(compute.axes) + 1);
   return derive_stage(compute, stage.name() + "_part", axes, bodies);
 }
 
-/// The partial results of several vectors, combined into one vector.
-TenExpr fold_vectors(const TenExpr& partial, std::int64_t lanes) {
-  std::vector<Axis> axes = make_axes(with_extent(partial.shape(), partial.rank() - 1, lanes));
-  const Axis vector = reduce_axis("vector", partial.shape()[-1] / lanes);
+/// The partial results of four vectors, and of any blocks, combined into one vector.
+TenExpr fold_vectors(const TenExpr& partial, const Cut& cut) {
+  const int kept = partial.rank() - (cut.block > 0 ? 2 : 1);
+  std::vector<Axis> axes = make_axes(partial.shape().slice(0, kept));
   std::vector<Expr> point(axes.begin(), axes.end());
-  point.back() = vector * lanes + point.back();
-  std::vector<Expr> terms;
-  for (const TenExpr& component : components_of(partial)) terms.push_back(component(point));
-  return make_compute(
-      partial.name() + "s", axes,
-      reduce((*main_reduction(partial->as<Compute>()->bodies))->as<node::Reduce>()->reducer, terms, {vector}));
+  std::optional<Axis> block;
+  if (cut.block > 0) point.emplace_back(block.emplace(reduce_axis("block", partial.shape()[kept])));
+  const Axis& lane = axes.emplace_back(make_axis("lane", {0, cut.lanes / 4}, false));
+  const Reducer& reducer = *(*main_reduction(partial->as<Compute>()->bodies))->as<node::Reduce>()->reducer;
+  const auto vector = [&](int which) {
+    std::vector<Expr> place = point;
+    place.push_back(which * lane.extent() + lane);
+    std::vector<Expr> elements;
+    for (const TenExpr& component : components_of(partial)) elements.push_back(component(place));
+    return elements;
+  };
+  const auto both = [&](std::vector<Expr> first, const std::vector<Expr>& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return combine(reducer, first);
+  };
+  std::vector<Expr> bodies = both(both(vector(0), vector(1)), both(vector(2), vector(3)));
+  if (block) bodies = with_long_sums_widened(std::array{sum(bodies[0], {*block})});
+  return make_compute(partial.name() + "s", axes, bodies);
 }
 
 /// `stage` with its reduction made over the partial results.
@@ -151,13 +175,12 @@ TenExpr combine_partial_results(const TenExpr& stage, const Expr& reduction, con
   const Compute& compute = *stage->as<Compute>();
   std::vector<Expr> indices(compute.axes.begin(), compute.axes.end());
   std::vector<Axis> reduced;
-  if (cut.block > 0) indices.emplace(indices.begin(), reduced.emplace_back(reduce_axis("block", partial.shape()[0])));
+  if (cut.is_shared) indices.emplace(indices.begin(), reduced.emplace_back(reduce_axis("block", partial.shape()[0])));
   if (cut.lanes > 1) indices.emplace_back(reduced.emplace_back(reduce_axis("lane", partial.shape()[-1])));
   std::vector<Expr> terms;
   for (int component = 0; component < std::ssize(partial->types); ++component)
     terms.push_back(TenExpr(partial.node(), component)(indices));
-  std::vector<Expr> results =
-      reduce((*main_reduction(partial->as<Compute>()->bodies))->as<node::Reduce>()->reducer, terms, reduced);
+  std::vector<Expr> results = reduce(cut.reducer(reduction), terms, reduced);
   results[0] = cast(reduction.dtype(), results[0]);
   return with_bodies(stage, with_long_sums_widened(replace_reduction(compute.bodies, reduction, results)));
 }
@@ -168,7 +191,6 @@ void schedule_lanes(Schedule& schedule, const TenExpr& whole, const std::vector<
   for (const TenExpr& partial : partials) {
     Frame frame(schedule[partial], site.inside());
     frame.stage.vectorize(frame.spatial.back());
-    if (!partial.same_as(partials[0])) frame.stage.unroll(frame.reduced[0]);
   }
   Frame frame(schedule[whole], site);
   if (site.group) return schedule_plain_loops(std::move(frame), target);
@@ -218,9 +240,9 @@ TenExpr plan_reduction(const TenExpr& stage, Recipe& recipe) {
   }
 
   std::vector<TenExpr> partials = {make_partial_stage(stage, reduction, cut)};
-  if (cut.block == 0 && cut.lanes >= 16) partials.push_back(fold_vectors(partials[0], cut.lanes / 4));
+  if (!cut.is_shared && (cut.lanes >= 16 || cut.block > 0)) partials.push_back(fold_vectors(partials[0], cut));
   TenExpr whole = combine_partial_results(stage, reduction, cut, partials.back());
-  recipe.steps.emplace_back([whole, partials, site, in_blocks = cut.block > 0, &target](Schedule& schedule) {
+  recipe.steps.emplace_back([whole, partials, site, in_blocks = cut.is_shared, &target](Schedule& schedule) {
     if (!in_blocks) return schedule_lanes(schedule, whole, partials, site, target);
     schedule_plain_loops(schedule[partials[0]], target);
     schedule_plain_loops(schedule[whole], target);

@@ -26,6 +26,38 @@ class CommonStages {
   std::unordered_multimap<std::size_t, TenExpr> by_hash_;
 };
 
+/// Gives each stage in turn, cheaper if it is part of a softmax. `exp(t - max(t))` gets a form that plainly cannot
+/// overflow; and unless `is_strict`, a division by the sum of those becomes a product with its reciprocal.
+class Softmaxes {
+ public:
+  explicit Softmaxes(bool is_strict) : is_strict_(is_strict) {}
+  TenExpr operator()(const TenExpr& stage);
+
+ private:
+  bool is_total(const Expr& read) const;
+
+  bool is_strict_;
+  std::unordered_map<TenExpr, std::vector<std::size_t>> exponentials_;  ///< With the axes that the maximum is over.
+};
+
+/// Gives each stage in turn as a view of one with its channels last, if it is a layer of a network or follows one. The
+/// stages after it read past the view, so the order changes only at the network's ends.
+class ChannelsLast {
+ public:
+  /// Whether a function has several such layers.
+  static bool suits(const Function& function);
+  TenExpr operator()(const TenExpr& original, bool must_stay);
+
+ private:
+  std::optional<Axis> axis_to_move(const Compute& compute) const;
+
+  std::unordered_set<const TensorNode*> turned_;
+  Replacements views_;  ///< Each by itself, which keeps it alive.
+};
+
+/// `stage`, with any constant scale of each feature of its product taken into the weights. That rounds differently.
+TenExpr fold_scales(const TenExpr& stage);
+
 /// The constant that a stage comes to, if it reads only constants and is cheap to work out and to keep.
 std::optional<TenExpr> fold_constant(const TenExpr& stage);
 

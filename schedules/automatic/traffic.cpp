@@ -116,6 +116,21 @@ bool reduces_rows(const Compute& compute) {
          count_gathers(terms, last_of(compute.axes));
 }
 
+bool sweeps_matrix(const Compute& compute, const Target& target) {
+  constexpr double most_sharers = 8;
+  const std::optional<Expr> reduction = main_reduction(compute.bodies);
+  const std::optional<Expr> read = reduction ? largest_read((*reduction)->operands) : std::nullopt;
+  if (!read || compute.axes.empty()) return false;
+  const Axis& column = last_of(compute.axes);
+  const double elements =
+      std::min(estimate_points((*read)->free_axes), estimate((*read)->as<node::Read>()->tensor.shape().size().index()));
+  const double sharers =
+      estimate_points(compute.axes) * estimate_points((*reduction)->as<node::Reduce>()->axes) / elements;
+  return sharers <= most_sharers && estimate(column->range.extent()) >= 128 &&
+         stride_along(*read, column, facts_at(*read)) == 1 &&
+         elements * size_of(read->dtype()) > 16 * static_cast<double>(target.l2_bytes);
+}
+
 std::optional<Axis> joined_axis(const Compute& compute) {
   for (const Axis& axis : compute.bodies.size() == 1 && !compute.bodies[0]->has_reduction ? std::span(compute.axes)
                                                                                           : std::span<const Axis>()) {

@@ -28,6 +28,10 @@ std::optional<Axis> transposed_axis(const Compute& compute);
 /// Whether a stage has a reduction that is better vectorised along its own axes than along the stage's.
 bool reduces_rows(const Compute& compute);
 
+/// Whether a stage reduces down the columns of a matrix from far beyond the cache, for at most a few results from each.
+/// It then does best to read whole rows, a few at a time.
+bool sweeps_matrix(const Compute& compute, const Target& target);
+
 /// The axis along which a stage joins several tensors.
 std::optional<Axis> joined_axis(const Compute& compute);
 

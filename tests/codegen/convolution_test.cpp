@@ -69,7 +69,7 @@ TEST_CASE("channels on each side of the tile and block edges, and empty extents,
   layers.add({1, 8, 10, 10}, {8, 8, 1, 1}, {.stride = 2});
   for (const std::string& target : runnable_targets()) {
     INFO(target);
-    CHECK(Harness(layers.function(), target == runnable_targets()[0] ? both : Harness::Backends::llvm, target)
+    CHECK(Harness(layers.function(), target == runnable_targets()[0] ? both : Harness::Backends::llvm, target, true)
               .fault_at() == "");
   }
 }
@@ -103,13 +103,16 @@ TEST_CASE("a convolution written by hand, channels last, goes to the tile") {
   CHECK(Harness(f).fault_at() == "");
 }
 
-TEST_CASE("scratch does not grow with the image") {
-  const auto scratch_for = [](std::int64_t size) {
+TEST_CASE("a direct sum's scratch does not grow with the image, and Winograd's holds little more than its two ends") {
+  const auto scratch_for = [](std::int64_t size, bool strict) {
     Layers layers;
     layers.add({1, 64, size, size}, {64, 64, 3, 3}, {.padding = 1}, true);
-    return jit(layers.function()).scratch_bytes({Array(f32, {1, 64, size, size})}, {.threads = 1});
+    return jit(layers.function(), {.strict = strict}).scratch_bytes({Array(f32, {1, 64, size, size})}, {.threads = 1});
   };
-  for (const std::int64_t size : {56, 224}) CHECK(scratch_for(size) <= 512 * 1024);
+  for (const std::int64_t size : {56, 224}) {
+    CHECK(scratch_for(size, true) <= 512 * 1024);
+    CHECK(scratch_for(size, false) <= 2 * 64 * (size + 2) * (size + 2) * sizeof(float) + 1024 * 1024);
+  }
 }
 
 }  // namespace

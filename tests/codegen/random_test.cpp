@@ -28,7 +28,7 @@ TEST_CASE("the random schedules use every primitive") {
        {"split",      "fuse",        "reorder",          "parallel",     "vectorize",      "unroll",
         "compute_at", "store_at",    "store_root",       "compute_with", "compute_inline", "compute_root",
         "cache_read", "cache_write", "transform_layout", "prefetch",     "stream",         "tensorize",
-        "rfactor",    "auto_rest",   "accumulate"}) {
+        "rfactor",    "auto_rest",   "accumulate",       "partition"}) {
     INFO(primitive);
     CHECK(occurrences(all, std::string(primitive) + "(") >= 5);
   }

@@ -52,7 +52,7 @@ TEST_CASE("a product of several factors goes to the tile, and other sums over pa
   }
   check_program(floats, "y[i: 37, j: 41] = min(k: 70, a[i, k] + b[k, j])", "unrolled");
   check_program(floats, "y[i: 37, j: 41] = sum(k: 70, select(k <= i, a[i, k] * b[k, j], 0))", "unrolled");
-  check_program("a: i8[37, 70], b: i8[70, 41]", "y = matmul(a, b)", "unrolled");
+  check_program("a: i32[37, 70], b: i32[70, 41]", "y = matmul(a, b)", "unrolled");
 }
 
 TEST_CASE("a repeated reduction gets a stage of its own, with the guard that its reads need") {

@@ -146,7 +146,7 @@ void check_all_vectors(const std::string& definition, const std::string& steps) 
   INFO(definition);
   const Schedule s = scheduled(definition, steps);
   CHECK(Harness(s, both).fault_at() == "");
-  const std::string code = to_string(loops::compile(s, target_named("avx2")));
+  const std::string code = to_string(loops::compile(s, target_named("avx2"), false));
   INFO(code);
   CHECK(occurrences(code, " if ") == 0);
   CHECK(occurrences(code, " a[") + occurrences(code, "(a[") + occurrences(code, " y[") == occurrences(code, " +: "));

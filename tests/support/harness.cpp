@@ -34,8 +34,8 @@ std::vector<Array> run_guarded(const Kernel& kernel, const Function& function, c
 
 }  // namespace
 
-Harness::Harness(const Function& function, Backends backends, const std::string& target)
-    : Harness(function, auto_schedule(function, {.target = target}), backends, target) {}
+Harness::Harness(const Function& function, Backends backends, const std::string& target, bool is_strict)
+    : Harness(function, auto_schedule(function, {.target = target, .strict = is_strict}), backends, target) {}
 
 Harness::Harness(const Schedule& schedule, Backends backends, const std::string& target)
     : Harness(schedule.function(), schedule, backends, target) {}

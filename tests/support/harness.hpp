@@ -13,7 +13,8 @@ class Harness {
   enum class Backends : std::uint8_t { llvm, both };
 
   /// Scheduled automatically, or as given.
-  explicit Harness(const Function& function, Backends backends = Backends::llvm, const std::string& target = "native");
+  explicit Harness(const Function& function, Backends backends = Backends::llvm, const std::string& target = "native",
+                   bool is_strict = false);
   explicit Harness(const Schedule& schedule, Backends backends = Backends::llvm, const std::string& target = "native");
 
   /// What goes wrong on these inputs; empty if nothing does. Each kernel runs at 1, 2 and 5 threads, with its inputs in

@@ -50,7 +50,8 @@ class ProgramMaker {
   }
 
   void add_stage(const std::string& name) {
-    const int kind = dice_.between(0, 13);
+    const int kind = dice_.between(0, 14);
+    if (kind == 14 && tensors_.back().rank() > 0) return add_concatenation(name);
     if (kind == 10 && depth_ < 2) return add_scan(name);
     if (kind == 11 && depth_ < 2) return dice_.one_in(3) ? add_while_loop(name) : add_choice(name);
     if (kind == 12 && tensors_.back().rank() > 0) return add_scatter(name);
@@ -154,6 +155,14 @@ class ProgramMaker {
       const Expr is_taken = dice_.pick<Expr>({k <= i, k<i, k >= i, k> i});
       return clamp(sum(select(is_taken, clamp(terms(point), -9, 9), 0), {k}, type_), -9, 9);
     }));
+  }
+
+  void add_concatenation(const std::string& name) {
+    Tensors parts = {tensors_.back()};
+    tensors_.push_back(anything(name + "p", parts[0].shape()));
+    parts.insert(parts.begin() + dice_.between(0, 1), tensors_.back());
+    if (dice_.one_in(3)) parts.push_back(dice_.pick(parts));
+    tensors_.push_back(concatenate(parts, dice_.between(0, parts[0].rank() - 1)));
   }
 
   /// One stencil over the last tensor; or a diamond of two, and a third over both.

@@ -21,7 +21,7 @@ class Move {
   void make() {
     if (loops_.empty()) return void(stage_.compute_inline());
     const Axis axis = dice_.pick(loops_);
-    if (accumulate()) return;
+    if (accumulate() || partition()) return;
     switch (dice_.between(0, 23)) {
       case 0: return void(stage_.split(axis, factor()));
       case 1:
@@ -57,6 +57,15 @@ class Move {
         std::ranges::find_if(loops_, [&](const Axis& axis) { return reduction && match_prefix(*reduction, axis); });
     if (along == loops_.end() || dice_.one_in(4)) return false;
     stage_.accumulate(*along);
+    return true;
+  }
+
+  bool partition() {
+    const Definition& definition = chosen_.definition;
+    const auto has_pieces = [&](const Axis& axis) { return pieces_along(definition.bodies[0], axis).size() > 1; };
+    const auto along = std::ranges::find_if(definition.axes, has_pieces);
+    if (along == definition.axes.end() || chosen_.partitioned || dice_.one_in(2)) return false;
+    stage_.partition(*along);
     return true;
   }
 

@@ -37,10 +37,12 @@ const UnaryFunction* find_unary(Op op) {
   return found == unary_functions.end() ? nullptr : found;
 }
 
-/// Upper bounds on the magnitudes of values, rounding and NaN aside. They spare a chain of sines most of its branches.
+/// Upper bounds on the magnitudes of values, rounding and NaN aside, and their signs where those are plain. They spare
+/// a chain of sines most of its branches.
 class Bounds {
  public:
   double of(Value value) const { return bounds_.at(value.id); }
+  bool is_never_positive(Value value) const { return signs_.contains(value.id) && signs_.at(value.id) < 0; }
 
   void note(const Define& define) {
     const double bound = match(
@@ -48,6 +50,10 @@ class Bounds {
         [&](const Apply& apply) { return of(apply); }, [](const auto&) { return HUGE_VAL; });
     // Far below where an f32 overflows, since a product with a small number would not undo that.
     bounds_[define.value.id] = bound < 0x1p64 ? bound : HUGE_VAL;
+    const auto* apply = std::get_if<Apply>(&define.computation);
+    if (apply && apply->op == Op::abs) signs_[define.value.id] = 1;
+    if (apply && apply->op == Op::neg && signs_.contains(apply->operands[0].id))
+      signs_[define.value.id] = -signs_.at(apply->operands[0].id);
   }
 
  private:
@@ -69,11 +75,13 @@ class Bounds {
   }
 
   std::unordered_map<int, double> bounds_;
+  std::unordered_map<int, int> signs_;
 };
 
 math::Number expand(Rewriter& now, const Apply& apply, const Bounds& bounds, const Target& target) {
   const math::Number x(now.builder(), target, now(apply.operands[0]));
   if (apply.op == Op::pow) return math::pow(x, x.with(now(apply.operands[1])));
+  if (apply.op == Op::exp && bounds.is_never_positive(apply.operands[0])) return math::exp_of_negative(x);
   const math::Number result = find_unary(apply.op)->emit(x);
   if (apply.op != Op::sin && apply.op != Op::cos) return result;
   return math::with_huge_angles(apply.op, x, bounds.of(apply.operands[0]), result);

@@ -57,12 +57,16 @@ Number exp(const Number& x) {
   return multiply_add(expm1_of_rest(bounded, n), first, first) * second;
 }
 
-/// With e = e^-|x|, which cannot overflow, this is e / (1 + e) below 0 and 1 / (1 + e) above.
-Number sigmoid(const Number& x) {
-  const Number bounded = at_least(-abs(x), -(x.exponent_bias() + headroom) * ln2);
+Number exp_of_negative(const Number& x) {
+  const Number bounded = at_least(x, -(x.exponent_bias() + headroom) * ln2);
   const Exponent exponent = exponent_for(bounded, headroom);
   const Number power = exponent.power();
-  const Number e = multiply_add(expm1_of_rest(bounded, exponent.n), power, power) * undo_headroom;
+  return multiply_add(expm1_of_rest(bounded, exponent.n), power, power) * undo_headroom;
+}
+
+/// With e = e^-|x|, which cannot overflow, this is e / (1 + e) below 0 and 1 / (1 + e) above.
+Number sigmoid(const Number& x) {
+  const Number e = exp_of_negative(-abs(x));
   return select(x < 0, e, 1) / (e + 1);
 }
 

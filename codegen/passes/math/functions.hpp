@@ -12,6 +12,8 @@ namespace tenloom::loops::math {
 
 // For f32 and f64.
 Number exp(const Number& x);
+/// The same, in fewer steps, for an x that is not above 0.
+Number exp_of_negative(const Number& x);
 Number sigmoid(const Number& x);
 Number tanh(const Number& x);
 Number log(const Number& x);

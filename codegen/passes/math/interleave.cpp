@@ -18,24 +18,37 @@ bool can_move(const Statement& statement) {
   return std::holds_alternative<Define>(statement) || std::holds_alternative<Store>(statement);
 }
 
+struct Touch {
+  const Access* access;
+  int lanes;
+  bool writes;
+  int round = 0;
+
+  bool may_meet(const Touch& other) const {
+    if (access->buffer != other.access->buffer || access->indices.empty()) return true;
+    const std::optional<std::int64_t> gap = (access->indices[0] - other.access->indices[0]).as_constant();
+    return !gap || (*gap < other.lanes && -*gap < lanes);
+  }
+};
+
 /// Sorts by round, which is the number of steps that a statement must wait for, one after another. Nothing has
 /// an earlier round than what it depends on, so a stable sort is safe.
 void sort_stretch(std::span<Statement> stretch, bool (*is_step)(const Statement&), int shortest_chain) {
-  struct Uses {
-    int written = 0;
-    int touched = 0;
-  };
-  std::unordered_map<const BufferInfo*, Uses> memory;  // All buffers that may alias count as null.
-  std::unordered_map<int, int> ready;                  // By the value's id.
+  std::unordered_map<const BufferInfo*, std::vector<Touch>> memory;  // All buffers that may alias count as null.
+  std::unordered_map<int, int> ready;                                // By the value's id.
   std::multimap<int, Statement*> by_round;
   bool has_chain = false;
   for (Statement& statement : stretch) {
     int round = 0;
     const auto wait_for_memory = [&](Access& access) {
-      Uses& uses = memory[access.buffer->may_alias ? nullptr : access.buffer.get()];
-      const bool writes = std::holds_alternative<Store>(statement);
-      round = std::max(round, writes ? uses.touched : uses.written);
-      uses = {writes ? round : uses.written, std::max(uses.touched, round)};
+      std::vector<Touch>& earlier = memory[access.buffer->may_alias ? nullptr : access.buffer.get()];
+      const auto* store = std::get_if<Store>(&statement);
+      Touch touch{&access, (store ? store->value : std::get<Define>(statement).value).type.lanes, store != nullptr};
+      for (const Touch& other : earlier) {
+        if (other.round > round && (other.writes || touch.writes) && touch.may_meet(other)) round = other.round;
+      }
+      touch.round = round;
+      earlier.push_back(touch);
     };
     visit_parts(statement, {.value = [&](Value& value) { round = std::max(round, ready[value.id]); }});
     visit_parts(statement, {.access = wait_for_memory});

@@ -60,6 +60,7 @@ class VectorBody {
         [&](const Test& test) { return lanes_.test(simplified(test.index)); },
         [&](const Apply& apply) { return this->apply(apply.op, type, now_(apply.operands)); },
         [&](const Load& load) { return this->load(load.access); },
+        [&](const AnyLane& any) { return builder_.any_lane(lanes_.alive(now_(any.mask))); },
         [&](const auto&) -> Value { throw std::logic_error("a vector loop already holds vectors"); });
   }
 

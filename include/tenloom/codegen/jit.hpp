@@ -21,6 +21,9 @@ struct Options {
   std::string target = "native";
   /// How many threads the kernel's calls use; 0 is every CPU that the process may use. It never changes a result.
   int threads = 0;
+  /// Whether the automatic schedule keeps to the arithmetic as written, but for the order of sums. Otherwise it may use
+  /// Winograd's convolution, fold a batch norm into weights, and divide a softmax by a reciprocal.
+  bool strict = false;
 };
 
 /// The schedule that the compiler picks for a function. Its own function is a rewritten one with the same interface.

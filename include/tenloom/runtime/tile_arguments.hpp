@@ -16,6 +16,8 @@ namespace tenloom::embedded {
 ///
 /// by a fused multiply-add if the target has one. Then c[i * c_row_stride + j] becomes `s`, or gains it
 /// if `accumulate`. No other byte is touched. Strides may be negative or 0, and so may the counts.
+///
+/// In a tile of `int32_t`, each element of `a` and `b` is two of `int16_t`, and `s` gains both products.
 template <class T>
 struct Tile {
   T* c;

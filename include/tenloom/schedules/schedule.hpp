@@ -81,8 +81,9 @@ class Stage {
 
   /// In each iteration of a loop, asks the cache for what the iteration `distance` ahead will read of `source`.
   Stage prefetch(const TenExpr& source, const Axis& axis, std::int64_t distance = 1);
-  /// Writes whole, aligned vectors past the cache, which suits a large result that is not read soon.
-  Stage stream();
+  /// Writes whole, aligned vectors past the cache, which suits a large result that is not read soon. It does so in a
+  /// call where the tensor has at least `from_bytes`, and its rows are whole vectors.
+  Stage stream(std::int64_t from_bytes = 0);
 
  private:
   friend class Schedule;

@@ -1,0 +1,173 @@
+#include "schedules/automatic/convolution.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "edsl/graph.hpp"
+#include "schedules/automatic/contraction.hpp"
+#include "schedules/automatic/plain_loops.hpp"
+#include "schedules/patterns.hpp"
+#include "schedules/rewrite.hpp"
+#include "schedules/sameness.hpp"
+
+namespace tenloom {
+namespace {
+
+constexpr std::int64_t longest_stride = 4;
+/// With no more channels than this, packing the windows costs more than copying the image.
+constexpr double few_channels = 7;
+
+/// The tap for a distance from the start of a window, and the other way round.
+Expr tap_at(const Convolution::Slide& slide, const Expr& distance) {
+  return slide.is_flipped ? slide.taps() - 1 - distance : distance;
+}
+
+/// The axis that `image` has only as a multiple, in a sum or a difference with `tap`.
+std::optional<Convolution::Slide> find_slide(const Expr& image, const Axis& tap, std::span<const Axis> axes) {
+  if (!tap->range.end.is_constant()) return std::nullopt;
+  for (const Axis& position : axes) {
+    const auto has_both = [&](const Expr& part) {
+      return part->index && part->index->scale_of(position->var) > 0 && std::abs(part->index->scale_of(tap->var)) == 1;
+    };
+    const std::vector<Expr> parts = post_order({&image, 1});
+    const auto found = std::ranges::find_if(parts, has_both);
+    if (found == parts.end()) continue;
+    const Index& index = *(*found)->index;
+    const Convolution::Slide slide{position, tap, index.scale_of(position->var), index.scale_of(tap->var) < 0};
+    const Expr distance = position * slide.stride + tap_at(slide, tap);
+    if (slide.stride <= std::min(slide.taps(), longest_stride) &&
+        is_same_value(image, substitute(image, {{position, DimExpr(0)}, {tap, tap_at(slide, distance)}})))
+      return slide;
+  }
+  return std::nullopt;
+}
+
+/// `expr` at the only value of each axis that has just one.
+Expr without_single_axes(const Expr& expr) {
+  AxisValues values;
+  for (const Axis& axis : expr->free_axes) {
+    if (axis->range.extent() == 1) values.emplace_back(axis, DimExpr(axis->range.begin));
+  }
+  return substitute(expr, values);
+}
+
+}  // namespace
+
+std::vector<Axis> Convolution::axes() const {
+  std::vector<Axis> all = batch;
+  all.insert(all.end(), {slides[0].position, slides[1].position, feature});
+  return all;
+}
+
+bool Convolution::has_features_last() const {
+  return std::ranges::equal(stage->as<Compute>()->axes, axes(), &Axis::same_as);
+}
+
+TenExpr Convolution::part(const std::string& suffix, const std::vector<Axis>& own, const Expr& body) const {
+  return derive_stage(*stage->as<Compute>(), stage.name() + suffix, own, {body});
+}
+
+Expr Convolution::filter_at(const Expr& k, const Expr& c, const Expr& r, const Expr& s) const {
+  return substitute(
+      filter,
+      {{feature, k}, {channel, c}, {slides[0].tap, tap_at(slides[0], r)}, {slides[1].tap, tap_at(slides[1], s)}});
+}
+
+TenExpr Convolution::pad_image(const std::array<Index, 2>& extents) const {
+  std::vector<Axis> own = batch;
+  AxisValues values;
+  Expr inside = true;
+  for (const int i : {0, 1}) {
+    const Slide& slide = slides[i];
+    const Axis& axis = own.emplace_back(make_axis(slide.position.name(), {0, extents[i]}, false));
+    values.insert(values.end(), {{slide.position, DimExpr(0)}, {slide.tap, tap_at(slide, axis)}});
+    if (extents[i] != slide.reach()) inside = inside && axis < DimExpr(slide.reach());
+  }
+  values.emplace_back(channel, own.emplace_back(spatial_twin(channel).first));
+  const Expr element = substitute(image, values);
+  return part("_image", own, inside->as<node::Constant>() ? element : select(inside, element, 0));
+}
+
+Expr Convolution::sum_over(const TenExpr& padded) const {
+  std::vector<Expr> place(batch.begin(), batch.end());
+  std::vector<Axis> depth;
+  for (const Slide& slide : slides)
+    place.push_back(slide.position * slide.stride + depth.emplace_back(reduce_axis(slide.tap.name(), slide.taps())));
+  place.emplace_back(depth.emplace_back(reduce_axis(channel.name(), channel.extent())));
+  return sum(multiply_factors(padded(place), filter_at(feature, depth[2], depth[0], depth[1])), depth);
+}
+
+TenExpr Convolution::turned(const Expr& value) const {
+  if (!has_features_last()) return part("_turned", axes(), value);
+  return part("", axes(), replace_reduction(stage->as<Compute>()->bodies, reduction, {&value, 1})[0]);
+}
+
+TenExpr Convolution::turned_back(const TenExpr& result, Recipe& recipe) const {
+  if (has_features_last()) return result;
+  const std::vector<Axis> own = axes();
+  const Expr value = result(std::vector<Expr>(own.begin(), own.end()));
+  TenExpr whole = with_bodies(stage, replace_reduction(stage->as<Compute>()->bodies, reduction, {&value, 1}));
+  plan_plain_loops(whole, recipe);
+  return whole;
+}
+
+std::optional<Convolution> match_convolution(const TenExpr& stage, const Product& product) {
+  const Compute& compute = *stage->as<Compute>();
+  const int side = product.sides[0].sliding_window() ? 0 : 1;
+  if (!product.sides[side].sliding_window() || has_checks(compute) || outer_reductions(compute.bodies).size() > 1)
+    return std::nullopt;
+  const Expr image = without_single_axes(product.sides[side].factor);
+  const Expr filter = without_single_axes(product.sides[1 - side].factor);
+
+  std::vector<Convolution::Slide> slides;
+  std::vector<Axis> channels;
+  for (const Axis& axis : product.depth) {
+    if (axis->range.extent() == 1) continue;
+    if (axis->range.begin != 0) return std::nullopt;
+    if (const std::optional<Convolution::Slide> slide = find_slide(image, axis, compute.axes))
+      slides.push_back(*slide);
+    else
+      channels.push_back(axis);
+  }
+  if (channels.empty()) channels.push_back(reduce_axis("c", 1));
+  std::vector<Axis> features;
+  std::vector<Axis> batch;
+  for (const Axis& axis : compute.axes) {
+    const auto slides_along = [&](const Convolution::Slide& slide) { return slide.position.same_as(axis); };
+    if (contains(filter->free_axes, axis))
+      features.push_back(axis);
+    else if (std::ranges::none_of(slides, slides_along))
+      batch.push_back(axis);
+  }
+  if (slides.size() != 2 || slides[0].position.same_as(slides[1].position) || channels.size() != 1 ||
+      features.size() != 1 || contains(image->free_axes, features[0])) {
+    return std::nullopt;
+  }
+  return Convolution{stage, product.reduction, image, filter, batch, {slides[0], slides[1]}, channels[0], features[0]};
+}
+
+/// The tile's rows are one line of the result, so each line passes over all of the filter, which must stay in cache.
+std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recipe) {
+  const auto& [down, across] = convolution.slides;
+  const DType type = convolution.reduction.dtype();
+  const double channels = estimate(convolution.channel->range.end, HUGE_VAL);
+  const double features = estimate(convolution.feature->range.end, HUGE_VAL);
+  const double row_of_taps = channels * static_cast<double>(across.taps());
+  const double filter_bytes = row_of_taps * static_cast<double>(down.taps()) * features * size_of(type);
+  const bool suits = convolution.has_features_last()
+                         ? row_of_taps >= 8 && features >= recipe.target.lanes(type)
+                         : row_of_taps >= 16 && features >= 2 * recipe.target.tile_columns(type);
+  if (!suits || channels > few_channels || !convolution.stage.shape().size().as_constant() ||
+      estimate(across.position->range.end) < 2 * recipe.target.tile_rows ||
+      filter_bytes > static_cast<double>(recipe.target.l2_bytes) / 2)
+    return std::nullopt;
+
+  const TenExpr padded = convolution.pad_image({down.reach(), across.reach()});
+  const TenExpr turned = convolution.turned(convolution.sum_over(padded));
+  const std::optional<Product> product = match_product(*turned->as<Compute>());
+  if (!product) return std::nullopt;
+  plan_plain_loops(padded, recipe);
+  return convolution.turned_back(plan_contraction(turned, product->line_by_line(), recipe), recipe);
+}
+
+}  // namespace tenloom
