@@ -11,12 +11,12 @@ import numpy as np
 import tenloom
 
 
-def report(name, statement, **names):
+def report(name: str, statement: str, **names: object) -> None:
     best = min(timeit.repeat(statement, globals=names, number=1000, repeat=100)) / 1000
     print(f"{name:40}{best * 1e6:6.2f} us")
 
 
-def main():
+def main() -> None:
     kernel = tenloom.compile("def add(a: f32[n], b: f32[n]) -> c { c = a + b }")
     x = np.ones(4, np.float32)
     report("numpy.add", "f(x, x)", f=np.add, x=x)

@@ -72,7 +72,7 @@ class Graph:
 
     def _literal(self, array: NDArray[np.float32 | np.int64]) -> str:
         self.constants.append(numpy_helper.from_array(array, f"w{len(self.constants)}"))
-        return self.constants[-1].name
+        return str(self.constants[-1].name)
 
     def _apply(self, text: str, values: Values, kind: str, *operands: Tensor | str, **attributes: Any) -> Tensor:
         name = f"t{len(self.nodes)}"

@@ -79,10 +79,19 @@ void find_heirs(Context& context) {
   for (int id = 0; id < std::ssize(context.definitions); ++id) {
     if (context.plan.stages[id].partitioned) find_parts(context, id, walked_flat);
   }
+  // A scatter would change what lives inside its base, so that must have no other reader either.
+  std::unordered_set<TenExpr> holds_shared_part;
+  for (const auto& [part, heir] : context.heirs) {
+    if (context.uses.at(part) == 1) continue;
+    for (auto above = context.heirs.find(part); above != context.heirs.end();
+         above = context.heirs.find(above->second.tensor))
+      holds_shared_part.insert(above->second.tensor);
+  }
   for (const Definition& definition : context.definitions) {
     if (!definition.tensor->as<Scatter>()) continue;
     const TenExpr& base = definition.operands[0];
-    if (context.uses.at(base) == 1 && base->region() == definition.tensor->region())
+    if (context.uses.at(base) == 1 && !holds_shared_part.contains(base) &&
+        base->region() == definition.tensor->region())
       context.heirs.emplace(base, Context::Heir{definition.tensor});
   }
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <tenloom/edsl/operators/creation.hpp>
+
 #include "edsl/ops/broadcast.hpp"
 #include "edsl/traverse.hpp"
 
@@ -156,6 +158,12 @@ std::vector<Expr> initial_values(const Call& call, std::size_t first) {
     values.push_back(std::get<Expr>(value));
   }
   return values;
+}
+
+TenExpr empty_result(const Call& call, DType type) {
+  const int rank = shape_of(call.operands[0]).rank();
+  if (call.result_shape().rank() != rank) throw Error(fmt::format("its result must have rank {}", rank));
+  return zeros(call.result_shape(), type);
 }
 
 }  // namespace tenloom::jaxpr

@@ -83,4 +83,7 @@ Combiner combiner_of(const Call& call);
 /// The operands from `first` on, which must be literals.
 std::vector<Expr> initial_values(const Call& call, std::size_t first);
 
+/// The result of a call that is declared to have no elements, and should have the rank of its first operand.
+TenExpr empty_result(const Call& call, DType type);
+
 }  // namespace tenloom::jaxpr

@@ -63,6 +63,7 @@ struct Jaxpr {
   std::vector<Equation> equations;
   std::vector<Atom> outputs;
   Json rest;
+  Json outer_rest;  ///< Fields beside "jaxpr".
 };
 
 struct Document {

@@ -100,6 +100,7 @@ Expr sort_key(const Expr& x) {
 
 Expr select_case(const Operands& x, const Call& /*call*/) {
   if (is_float(x.at(0).dtype())) throw Error("its selector must be a bool or an integer");
+  if (x[0].dtype() == boolean && x.size() > 3) throw Error("a bool cannot select among more than two cases");
   Expr chosen = x.at(1);
   for (std::size_t i = 2; i < x.size(); ++i)
     chosen = select(x[0].dtype() == boolean ? x[0] : x[0] >= i - 1, x[i], chosen);

@@ -74,7 +74,8 @@ Term gamma_term(const Operands& operands, const Expr& n) {
 }
 
 Expr incomplete_gamma(bool upper, const Expr& a, const Expr& x, const Expr& fraction) {
-  const Expr part = select(x == 0 || x == HUGE_VAL || a == 0, 0, exp(a * log(x) - x - log_gamma(a)) * fraction);
+  const Expr part = select(x == 0 || x == HUGE_VAL || a == 0 || a == HUGE_VAL, 0,
+                           min(exp(a * log(x) - x - log_gamma(a + 1)) * (a * fraction), 1));
   const Expr is_defined = a >= 0 && x >= 0 && (a > 0 || x > 0);
   return select(is_defined, select((takes_upper(a, x) || a == 0) == upper, part, 1 - part), NAN);
 }

@@ -53,7 +53,8 @@ TenExpr with_batch_groups_as_channels(const TenExpr& images, const std::vector<i
 }
 
 TenExpr convolve(const Call& call) {
-  if (call.result_shape().size() == 0) return zeros(call.result_shape(), call.result_type());
+  if (call.result_shape().size() == 0)
+    return empty_result(call, call.has("preferred_element_type") ? call.result_type() : dtype_of(call.operands[0]));
   const Json& numbers = call["dimension_numbers"];
   const auto axes_of = [&](const char* side) { return read_axes(numbers.at(side), max_rank); };
   GeneralConvolution convolution{.layout = {axes_of("lhs_spec"), axes_of("rhs_spec"), axes_of("out_spec")}};

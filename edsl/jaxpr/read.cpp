@@ -42,7 +42,8 @@ class Reader {
                 list(field(node, "consts"), [&](const Node& item) { return plain(item); }),
                 list(field(open, "eqns"), [&](const Node& item) { return equation(item, depth); }),
                 list(field(open, "outvars"), [&](const Node& item) { return atom(item); }),
-                rest_of(open, {"invars", "constvars", "eqns", "outvars"})};
+                rest_of(open, {"invars", "constvars", "eqns", "outvars"}),
+                rest_of(node, {"jaxpr", "consts"})};
     if (jaxpr.values.size() != jaxpr.constants.size()) {
       fail(field(node, "consts"),
            fmt::format("there are {} constvars, but {} consts", jaxpr.constants.size(), jaxpr.values.size()));
@@ -154,15 +155,19 @@ class Reader {
 
 Jaxpr read_jaxpr(const std::shared_ptr<const text::Source>& source) {
   Json json;
+  // The library would take it for the end.
+  if (source->text.find('\0') != std::string::npos) fail_at(source, "", "malformed JSON: it holds a zero byte");
   try {
     json = Json::parse(source->text);
   } catch (const Json::exception& error) {
     // The library's message starts with its own code and place.
     const std::string_view message = error.what();
     const std::size_t dash = message.find(" - ");
-    fail_at(
-        source, std::nullopt,
-        fmt::format("malformed JSON: {:.160}", dash == std::string_view::npos ? message : message.substr(dash + 3)));
+    fail_at(source, std::nullopt,
+            fmt::format("malformed JSON: {:.160}", dash == std::string_view::npos ? message : message.substr(dash + 3)),
+            message.find("invalid literal") == std::string_view::npos
+                ? ""
+                : R"(numbers that are not finite are "nan", "inf" and "-inf")");
   }
   return Reader(source).closed_jaxpr({json}, 1);
 }

@@ -88,6 +88,14 @@ class Translator {
         graph_.inputs.push_back(placeholder(fmt::format("in{}", position), input.type.dtype, shape_of(input.type)));
       });
     }
+    const Json constraints = top.rest.contains("constraints") ? top.rest["constraints"] : Json::array();
+    if (!constraints.is_array()) fail_at(source_, "/jaxpr/constraints", "expected a list of sizes");
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
+      blame(top, "constraints", i, [&] {
+        const DimExpr size = read_size(constraints[i]);
+        graph_.conditions.push_back({{size.index()}, fmt::format("it was traced for {} >= 0", to_string(size))});
+      });
+    }
     for (const Atom& output : top.outputs) {
       const auto* variable = std::get_if<Variable>(&output);
       if (variable)

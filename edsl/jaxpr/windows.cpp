@@ -30,7 +30,7 @@ SlidingWindow window_of(const Call& call, int rank) {
 /// The library refuses a window that fits nowhere, for which JAX gives an empty result.
 Primitive unless_empty(int operands, const std::function<TenExpr(const Call&)>& translate) {
   return single(operands, [translate](const Call& call) {
-    return call.result_shape().size() == 0 ? zeros(call.result_shape(), call.result_type()) : translate(call);
+    return call.result_shape().size() == 0 ? empty_result(call, dtype_of(call.operands[0])) : translate(call);
   });
 }
 

@@ -43,7 +43,8 @@ Json json_of(const Equation& equation) {
 }
 
 Json json_of(const Jaxpr& jaxpr) {
-  Json json = {{"consts", jaxpr.values}};
+  Json json = jaxpr.outer_rest;
+  json["consts"] = jaxpr.values;
   Json& open = json["jaxpr"] = jaxpr.rest;
   open["invars"] = list_of(jaxpr.inputs);
   open["constvars"] = list_of(jaxpr.constants);

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <tenloom/codegen/jit.hpp>
 #include <tenloom/runtime/error.hpp>
@@ -22,7 +23,26 @@ namespace {
 
 using Path = std::filesystem::path;
 using Name = std::optional<std::string>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// Gives up the GIL for its lifetime.
+class Unlocked {
+ public:
+  Unlocked() = default;
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // An exiting Python ends a daemon thread by unwinding it, which the frames above would turn into an abort.
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+using WithoutGil = nb::call_guard<Unlocked>;
 
 Program pick(const Module& module, const Name& name) { return name ? module[*name] : module.back(); }
 
@@ -32,7 +52,7 @@ Program read_jaxpr(std::string_view json, const Path& path, const nb::dict& cons
   for (const auto [key, value] : constants) {
     arrays.emplace(nb::cast<std::string>(key), to_array(value, Access::read).clone());
   }
-  const nb::gil_scoped_release released;
+  const Unlocked released;
   return pick(parse_jaxpr(json, path, arrays), name);
 }
 
@@ -91,7 +111,7 @@ class Callable {
     const std::vector<Array> given = view_inputs(inputs);
     std::vector<Array> results;
     for (const nb::handle output : checked(outputs)) results.push_back(to_array(output, Access::write));
-    const nb::gil_scoped_release released;
+    const Unlocked released;
     std::vector<Array> copies;
     kernel_.into(laid_out(given, copies), results, options);
   }
@@ -140,7 +160,7 @@ class Callable {
 
   std::vector<Array> execute(nb::handle inputs, const CallOptions& options) const {
     const std::vector<Array> given = view_inputs(inputs);
-    const nb::gil_scoped_release released;
+    const Unlocked released;
     std::vector<Array> copies;
     return kernel_.run(laid_out(given, copies), options);
   }
@@ -170,7 +190,7 @@ void bind_kernels(nb::module_& module) {
       .def("__init__",
            [](Callable* self, const Program& program, std::string_view backend, const std::string& target, int threads,
               bool strict) {
-             const nb::gil_scoped_release released;
+             const Unlocked released;
              new (self) Callable(
                  program, {.backend = backend_named(backend), .target = target, .threads = threads, .strict = strict});
            })

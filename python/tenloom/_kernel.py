@@ -34,7 +34,11 @@ class Kernel(_core.Kernel):
     def __init__(self, program: _core.Program, options: Options) -> None:
         check_options(options)
         super().__init__(
-            program, options.get("backend", "llvm"), options.get("target", "native"), options.get("threads", 0), options.get("strict", False)
+            program,
+            options.get("backend", "llvm"),
+            options.get("target", "native"),
+            options.get("threads", 0),
+            options.get("strict", False),
         )
         self._program = program
         self._options = options
@@ -68,7 +72,7 @@ def compile(source: str | os.PathLike[str], *, fn: str | None = None, **options:
     """
     if not isinstance(source, str) or not ("{" in source or "\n" in source):
         program = _core.load(os.fspath(source), fn)
-    elif source.lstrip().startswith("{"):
+    elif source.removeprefix("\ufeff").lstrip().startswith("{"):
         program = _core.parse_jaxpr(source, "jaxpr", {}, fn)
     else:
         program = _core.parse(source, fn)

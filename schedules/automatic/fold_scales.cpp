@@ -79,7 +79,8 @@ Array tabulate(const Expr& value, const Axis& feature) {
   return evaluate(Function("table", {}, {make_compute("table", {feature}, {substitute(value, values)})}), {})[0];
 }
 
-Array scaled_along(const Array& weights, int dimension, std::span<const double> scales) {
+/// Nothing, if the largest of some run of weights would leave the normal range.
+std::optional<Array> scaled_along(const Array& weights, int dimension, std::span<const double> scales) {
   std::int64_t inner = 1;
   for (const std::int64_t extent : weights.shape().subspan(dimension + 1)) inner *= extent;
   Array scaled = Array::uninitialized(f32, {weights.shape().begin(), weights.shape().end()});
@@ -87,8 +88,12 @@ Array scaled_along(const Array& weights, int dimension, std::span<const double> 
   const std::span<float> to = scaled.mutable_values<float>();
   for (std::int64_t start = 0; start < weights.size();) {
     for (const double scale : scales) {
-      for (const std::int64_t end = start + inner; start < end; ++start)
+      float largest = 0;
+      for (const std::int64_t end = start + inner; start < end; ++start) {
+        largest = std::max(largest, std::abs(from[start]));
         to[start] = static_cast<float>(from[start] * scale);
+      }
+      if (std::isnormal(largest) && !std::isnormal(static_cast<float>(largest * scale))) return std::nullopt;
     }
   }
   return scaled;
@@ -112,7 +117,7 @@ TenExpr fold_scales(const TenExpr& stage) {
   if (dimension == read->tensor.rank() || read->tensor.shape()[dimension] != feature.extent()) return stage;
 
   const Affine chain = longest_chain_from(product->reduction, compute.bodies[0], feature);
-  if (!contains(chain.scale->free_axes, feature)) return stage;
+  if (!contains(chain.scale->free_axes, feature) || !can_stand_alone(compute, chain.expr)) return stage;
   const Array scales = tabulate(chain.scale, feature);
   const Array shifts = tabulate(cast(f32, chain.shift), feature);
   const auto is_tame = [](double scale) {
@@ -122,8 +127,9 @@ TenExpr fold_scales(const TenExpr& stage) {
       !std::ranges::all_of(shifts.values<float>(), [](float shift) { return std::isfinite(shift); }))
     return stage;
 
-  const TenExpr weights =
-      make_constant(read->tensor.name(), scaled_along(*read->tensor->as<Array>(), dimension, scales.values<double>()));
+  const std::optional<Array> scaled = scaled_along(*read->tensor->as<Array>(), dimension, scales.values<double>());
+  if (!scaled) return stage;
+  const TenExpr weights = make_constant(read->tensor.name(), *scaled);
   const Expr folded =
       sum(product->sides[1 - side].factor * weights(factor->operands), product->reduction->as<node::Reduce>()->axes) +
       make_constant(stage.name() + "_shift", shifts)(feature);

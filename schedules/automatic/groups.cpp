@@ -28,6 +28,8 @@ constexpr std::size_t most_members = 32;
 constexpr std::int64_t tallest_halo = 16;
 /// A product joins a group only if it does at most this many multiply-adds for each element that it shares with it.
 constexpr double thinnest_product = 256;
+/// What the size of an attention's heads counts as, when it is known only at the call.
+constexpr double unknown_head = 64;
 
 double bytes_of(const TenExpr& stage) {
   double bytes = 0;
@@ -60,20 +62,28 @@ std::optional<Following> following(const Expr& read, const Axis& axis) {
   const auto has_it = [&](const Expr& index) { return contains(index->free_axes, axis); };
   const auto found = std::ranges::find_if(read->operands, has_it);
   if (std::ranges::count_if(read->operands, has_it) != 1 || !(*found)->index) return std::nullopt;
-  // A clamp at the border only narrows a band.
+  const auto dimension = static_cast<int>(found - read->operands.begin());
+  const Facts facts = facts_inside(read->free_axes);
+  // A clamp at the border only narrows a band. One further in would stretch it to reach that far.
   Index index = *(*found)->index;
   for (const Atom* atom = index.as_atom(); atom && atom->kind() >= Atom::Kind::min; atom = index.as_atom()) {
     const auto varies = [](const Index& operand) { return operand.varies(); };
     if (std::ranges::count_if(atom->operands(), varies) != 1) return std::nullopt;
+    const Index extent = read->as<node::Read>()->tensor.shape()[dimension].index();
+    const auto is_far_in = [&](const Index& bound) {
+      return !bound.varies() &&
+             facts.interval(atom->kind() == Atom::Kind::min ? extent - bound : bound).most > tallest_halo;
+    };
+    if (std::ranges::any_of(atom->operands(), is_far_in)) return std::nullopt;
     index = Index(*std::ranges::find_if(atom->operands(), varies));
   }
   const std::int64_t step = index.scale_of(axis->var);
   const auto is_other_spatial = [&](const Axis& other) { return !other->reduces && !other.same_as(axis); };
-  const Interval offsets = facts_inside(read->free_axes).interval(index - axis->var * Index(step));
+  const Interval offsets = facts.interval(index - axis->var * Index(step));
   if (step < 1 || step > 4 || std::ranges::any_of((*found)->free_axes, is_other_spatial) ||
       offsets.least < -(1 << 30) || offsets.most > 1 << 30)
     return std::nullopt;
-  return Following{static_cast<int>(found - read->operands.begin()), step, offsets};
+  return Following{dimension, step, offsets};
 }
 
 struct Member {
@@ -86,6 +96,15 @@ struct Draft {
   std::vector<Member> members;
   std::vector<int> tiled;  ///< The anchor's axes that every member has a band for.
   bool has_product = false;
+  bool is_attention = false;
+
+  /// Whether a product does so little for each element that it shares with the group that storing those would show.
+  /// Those of an attention would also grow as the square of its length.
+  bool is_thin(const Index& own, const Index& shared) const {
+    const double width = estimate(own, is_attention ? unknown_head : unknown_extent);
+    if (is_attention && !shared.is_constant()) return true;
+    return (is_attention || width <= thinnest_product) && estimate(shared, unknown_extent) >= 2 * width;
+  }
 
   double footprint(std::span<const int> axes) const {
     double bytes = 0;
@@ -113,12 +132,11 @@ struct Draft {
   }
 };
 
-/// The axes of a product along which it can be tiled: its batch, and one axis for the tile's rows.
+/// A product can be tiled along one axis for the tile's rows, and along those before it.
 struct ProductAxes {
-  std::vector<int> batch;
   int rows;
-  double depth;
-  double columns;
+  Index depth;
+  Index columns;
 };
 
 std::optional<ProductAxes> axes_of_product(const Compute& compute, const Product& product) {
@@ -130,12 +148,20 @@ std::optional<ProductAxes> axes_of_product(const Compute& compute, const Product
   const auto is_awkward = [](const Product::Side& each) { return each.group > 0 || each.sliding_window(); };
   if (std::ranges::any_of(product.sides, is_awkward) || !contains(product.sides[1 - side].run, compute.axes.back()))
     return std::nullopt;
-  ProductAxes axes{{},
-                   position_of(product.sides[side].run.back()),
-                   estimate_points(product.depth, unknown_extent),
-                   estimate(product.sides[1 - side].extent(), unknown_extent)};
-  for (int axis = 0; axis < axes.rows; ++axis) axes.batch.push_back(axis);
-  return axes;
+  return ProductAxes{position_of(product.sides[side].run.back()), tenloom::product(extents_of(product.depth)),
+                     product.sides[1 - side].extent()};
+}
+
+/// Whether a stage is at most `steps` stages after a maximum of `length` terms, as it is if it reads a softmax.
+bool follows_maximum(const TenExpr& stage, const Index& length, int steps) {
+  return steps > 0 && std::ranges::any_of(producers_of(*stage.node()), [&](const TenExpr& producer) {
+           const auto* compute = producer->as<Compute>();
+           if (!compute) return false;
+           const std::optional<Expr> reduction = main_reduction(compute->bodies);
+           if (!reduction) return follows_maximum(producer, length, steps - 1);
+           const auto& [axes, reducer] = *(*reduction)->as<node::Reduce>();
+           return reducer->kind == Reducer::Kind::max && product(extents_of(axes)) == length;
+         });
 }
 
 class Grouper {
@@ -193,7 +219,8 @@ class Grouper {
     int end = stage.rank();
     if (const std::optional<Product> product = match_product(compute)) {
       const std::optional<ProductAxes> axes = axes_of_product(compute, *product);
-      if (!axes || axes->columns > thinnest_product || axes->depth < 2 * axes->columns) return false;
+      draft.is_attention = axes && follows_maximum(stage, axes->depth, 3);
+      if (!axes || !draft.is_thin(axes->columns, axes->depth)) return false;
       draft.has_product = true;
       end = axes->rows + 1;
     } else if (!reduces_rows(compute)) {
@@ -256,6 +283,21 @@ class Grouper {
     return true;
   }
 
+  /// Whether each read of a stage takes all of every axis after `row_axis`, as a product's packed panels need.
+  bool is_read_in_whole_rows(const TenExpr& stage, int row_axis) const {
+    return std::ranges::all_of(readers_.at(stage.node().get()), [&](const auto& use) {
+      const auto& [reader, read] = use;
+      for (int axis = row_axis + 1; axis < stage.rank(); ++axis) {
+        const Expr& index = read->operands[axis];
+        const auto is_all = [&](const Axis& own) {
+          return index->index == Index(own->var) && own->range.begin == 0 && own.extent() == stage.shape()[axis];
+        };
+        if (stage.shape()[axis] != 1 && std::ranges::none_of(index->free_axes, is_all)) return false;
+      }
+      return true;
+    });
+  }
+
   /// Whether `draft` should have its last member.
   bool suits(Draft& draft, const Draft& before) const {
     const auto& [stage, bands] = draft.members.back();
@@ -270,8 +312,8 @@ class Grouper {
       return false;
     if (const std::optional<Product> product = match_product(compute)) {
       const std::optional<ProductAxes> axes = axes_of_product(compute, *product);
-      if (!axes || axes->rows != row_axis || axes->depth > thinnest_product || axes->columns < 2 * axes->depth ||
-          bytes_of(stage) < static_cast<double>(target_.l2_bytes))
+      if (!axes || axes->rows != row_axis || !draft.is_thin(axes->depth, axes->columns) ||
+          !is_read_in_whole_rows(stage, row_axis) || bytes_of(stage) < static_cast<double>(target_.l2_bytes))
         return false;
       draft.has_product = true;
     }

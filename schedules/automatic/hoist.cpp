@@ -13,6 +13,21 @@ namespace {
 
 /// A shallower product is no faster for all steps at once, and would only take memory.
 constexpr double least_depth = 16;
+/// A stage for all steps may be this many times the size of the scan's sequences, or else have this many elements.
+constexpr double most_growth = 16;
+constexpr double always_affordable = 1 << 20;
+
+double elements_of(const TenExpr& tensor) { return estimate(tensor.shape().size().index()); }
+
+/// The most elements that a stage may have for each step.
+double room_per_step(const Control& scan) {
+  const Region& body = scan.regions[0];
+  double moved = 0;
+  for (const std::vector<TenExpr>* tensors : {&body.parameters, &body.results}) {
+    for (const TenExpr& item : std::span(*tensors).subspan(scan.carries)) moved += elements_of(item);
+  }
+  return std::max(most_growth * moved, always_affordable / estimate(scan.length, HUGE_VAL));
+}
 
 /// Whether a stage sums products with something that every step shares.
 bool is_product_with_weights(const Compute& compute, const Region& region) {
@@ -49,6 +64,7 @@ TenExpr hoist_from_scan(const TenExpr& tensor) {
   for (std::size_t i = scan.carries; i < scan.operands.size(); ++i)
     stacked.emplace(body.parameters[i], scan.operands[i]);
 
+  const double room = room_per_step(scan);
   Control hoisted = scan;
   Region old = body;
   for (const TenExpr& stage :
@@ -57,7 +73,7 @@ TenExpr hoist_from_scan(const TenExpr& tensor) {
       return !is_inside(producer, body) || stacked.contains(producer);
     };
     if (stage->region() != body.id || !stage->as<Compute>() || stage->types.size() > 1 || stage.rank() == max_rank ||
-        !std::ranges::all_of(producers_of(*stage.node()), is_ready))
+        elements_of(stage) > room || !std::ranges::all_of(producers_of(*stage.node()), is_ready))
       continue;
     const TenExpr all = stacked.emplace(stage, for_all_steps(stage, scan.length, stacked)).first->second;
     // Out here, a condition on the sizes would bind a scan of no steps too.

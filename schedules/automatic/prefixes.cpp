@@ -10,11 +10,9 @@
 namespace tenloom {
 namespace {
 
-/// Past this many terms, a running `f32` sum is kept in `f64`.
-constexpr double longest_narrow_prefix = 8192;
 constexpr std::int64_t column_block = 512;
 /// No power of two, so that neighbouring blocks fall in different sets of the cache.
-constexpr std::int64_t block_length = 1056;
+constexpr std::int64_t block_length = longest_chain - 32;
 constexpr double unknown_length = 1 << 20;
 
 /// Neighbouring results along the last axis accumulate side by side.
@@ -100,7 +98,7 @@ std::optional<TenExpr> plan_running(const TenExpr& stage, Recipe& recipe, bool i
     return plan_in_blocks(stage, *reduction, recipe);
   TenExpr result = stage;
   if (reducer->kind == Reducer::Kind::sum && reduction->dtype() == f32 &&
-      estimate_points(steps, HUGE_VAL) > (is_part ? block_length : longest_narrow_prefix)) {
+      estimate_points(steps, HUGE_VAL) > longest_chain) {
     const std::vector<Expr>& parts = (*reduction)->operands[0]->operands;
     const Expr total = cast(f32, sum(select(parts[0], cast(f64, parts[1]), 0), steps));
     result = with_bodies(stage, replace_reduction(compute.bodies, *reduction, {&total, 1}));

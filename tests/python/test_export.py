@@ -81,3 +81,28 @@ def test_symbolic_shapes(name):
         expected = jax.tree.leaves(jax.jit(function)(x))
         assert_close(list(kernel.run([x])), expected)
         assert_close(list(pickle.loads(pickle.dumps(kernel)).run([x])), expected)
+
+
+def test_each_export_sees_the_present_weights():
+    weights = {"scale": 1.0}
+
+    def model(x):
+        return x * weights["scale"]
+
+    for scale in (1.0, 2.0):
+        weights["scale"] = scale
+        assert tenloom.compile(tenloom.jax.export(model, np.float32(0)))(1.0) == scale
+
+
+def test_a_call_must_meet_the_constraints():
+    shape = jax.export.symbolic_shape("b", constraints=("b >= 4", "mod(b, 2) == 0"))
+    kernel = tenloom.compile(tenloom.jax.export(lambda x: x.at[:4].set(1), jax.ShapeDtypeStruct(shape, "f4")))
+    assert kernel(np.zeros(6, "f4")).tolist() == [1, 1, 1, 1, 0, 0]
+    for size in (0, 2, 5):
+        with pytest.raises(tenloom.Error, match="traced for"):
+            kernel(np.zeros(size, "f4"))
+
+
+def test_a_path_must_be_that_of_json(tmp_path):
+    with pytest.raises(ValueError, match="must end in"):
+        tenloom.jax.export(lambda x: x, 1.0, path=tmp_path / "model.bak")

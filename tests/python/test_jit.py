@@ -94,7 +94,7 @@ def test_refusals():
     with pytest.raises(tenloom.Error, match="key"):
         tenloom.jax.jit(jax.random.normal)(jax.random.key(0))
     with pytest.raises(tenloom.Error, match="closes over"):
-        jax.jit(lambda y: tenloom.jax.jit(lambda x: x + y)(X))(X)
+        jax.jit(lambda y: tenloom.jax.export(lambda x: x + y, X))(X)
     with pytest.raises(TypeError):
         raised("text")
 
@@ -148,3 +148,21 @@ def test_transformer():
 
     assert_agrees(forward, weights, tokens)
     assert_agrees(jax.value_and_grad(loss), weights, tokens)
+
+
+def test_what_jax_is_tracing_is_left_to_it():
+    assert jax.grad(lambda w: tenloom.jax.jit(lambda a: a * w)(np.float32(2)))(3.0) == 2
+    pick = tenloom.jax.jit(lambda table, i: table[i])
+    assert jax.vmap(lambda i: pick(np.float32([5, 6]), i))(jnp.arange(2)).tolist() == [5, 6]
+
+
+def test_a_static_argument_must_exist():
+    with pytest.raises(ValueError, match="static_argnums"):
+        tenloom.jax.jit(lambda x: x, static_argnums=1)
+
+
+def test_edges_of_fills_and_of_the_incomplete_gamma():
+    assert tenloom.jax.jit(lambda x: jnp.take(x, 9, fill_value=-1))(np.zeros(2, np.uint8)) == 255
+    upper = tenloom.jax.jit(jax.lax.igammac)(np.float32([1e-20, np.inf]), np.float32([1, 0.5]))
+    assert 0 <= upper[0] < 1e-7
+    assert upper[1] == 1

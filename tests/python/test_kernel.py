@@ -211,3 +211,16 @@ def test_pickling_needs_no_files(tmp_path):
 
 def test_dask_example():
     subprocess.run([sys.executable, Path(__file__).parents[2] / "examples/dask_blur.py"], check=True, timeout=300)
+
+
+def test_exit_while_a_daemon_thread_calls():
+    program = """
+import threading, time, numpy, tenloom
+kernel = tenloom.compile("def f(a: f32[n]) -> y { y = sin(a) }")
+def work():
+    while True:
+        kernel(numpy.ones(100000, "f4"))
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.2)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)

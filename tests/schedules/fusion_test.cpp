@@ -140,6 +140,56 @@ TEST_CASE("the parts of a concatenation are written in place, each on its own fa
   CHECK(automatic_fault(joined) == "");
 }
 
+TEST_CASE("a scatter leaves alone a part of its base that is read later") {
+  for (const char* base : {"concatenate([a, x])", "concatenate([concatenate([a, x]), x])"}) {
+    CHECK(automatic_fault(function_of(fmt::format(R"(def f(x: f32[40]) -> z {{
+      a = exp(x); y = scatter_add({}, arange(40), x); z[i: 40] = a[i] + y[i + 1] }})",
+                                                  base))) == "");
+  }
+}
+
+TEST_CASE("products are right when a group reads only some of their columns, or a window is stored in another order") {
+  for (const char* text :
+       {"def f(x: f32[5000, 16], w: f32[128, 16]) -> y { y = softmax(slice(dense(x, w), start=[1], axis=[1])) }",
+        "def f(x: f32[5000, 16], w: f32[128, 16]) -> y { s = dense(x, w); e[i: 5000, j: 128] = select(j > 2, s[i, j], "
+        "0); y = softmax(e) }",
+        R"(def f(x: f32[2, 33, 30, 13], w: f32[2, 2, 33, 32]) -> y {
+      y = conv2d_nhwc(permute(x, [0, 2, 3, 1]), w, padding=1, dilation=2) })"}) {
+    INFO(text);
+    CHECK(automatic_fault(function_of(text)) == "");
+  }
+}
+
+TEST_CASE("a clamp far from the border starts no band") {
+  const Function far = function_of(R"(def f(x: f32[2000, 200]) -> y {
+    u = sin(x); y[i: 2000, j: 200] = u[i, j] + u[min(i, 10), j] })");
+  CHECK(occurrences(steps_of(far), "compute_at") == 0);
+}
+
+TEST_CASE("attention takes memory linear in its length, whatever the size of its heads") {
+  const char* const text = "def f(q: f32[H, W], k: f32[H, W], v: f32[H, W]) -> y { y = attention(q, k, v) }";
+  constexpr std::size_t scores = std::size_t{4096} * 4096 * sizeof(float);
+  CHECK(scratch_of(function_of(text), {{"H", 4096}, {"W", 32}}) < scores / 8);
+  CHECK(scratch_of(function_of(fixed(text, 4096, 320))) < scores / 4);
+}
+
+TEST_CASE("work is hoisted from a scan only within the size of its sequences") {
+  const Function wide = function_of(R"(
+    def c(h: f32[], x: f32[16], w: f32[16, 4096]) -> n { n = h + max(matmul(x, w) * h) }
+    def f(h: f32[], xs: f32[steps, 16], w: f32[16, 4096]) -> l { l = scan(c, carry=[h], over=[xs], with=[w]) })");
+  CHECK(scratch_of(wide, {{"steps", 1000}}) < 1 << 20);
+}
+
+TEST_CASE("a running sum of equal terms stays within 1e-5") {
+  for (const std::int64_t length : {500, 1000, 8000, 100000}) {
+    const TenExpr x = placeholder("x", f32, {length > 8000 ? 1 : 4, length});
+    const Function running("f", {x}, {cumsum(x, {.axis = 1})});
+    const Array tenths = random_inputs(running)[0];
+    std::ranges::fill(tenths.mutable_values<float>(), 0.1F);
+    CHECK(std::abs(jit(running)(tenths)[0].values<float>().back() / (0.1 * static_cast<double>(length)) - 1) < 1e-5);
+  }
+}
+
 TEST_CASE("siblings share a pass") {
   const Function both = function_of("def f(x: f32[512, 512]) -> y, z { y = max(x, axis=1); z = sum(x, axis=1) }");
   CHECK(occurrences(emit_loops(both), "parallel") == 1);

@@ -200,6 +200,28 @@ TEST_CASE("a batch norm is folded into the weights, unless strict or out of rang
   CHECK(occurrences(steps_of(huge), "_shift[") == 0);
 }
 
+TEST_CASE("scales are not folded where a select guards them, or where a weight would overflow") {
+  const TenExpr x = placeholder("x", f32, {30, 40});
+  const Axis k = reduce_axis("k", 40);
+  const auto scaled = [&](const Array& weights, const Array& gains) {
+    const TenExpr w = constant("w", weights);
+    const TenExpr gain = constant("gain", gains);
+    return Function("f", {x}, {compute("y", {30, 20}, [&](const Expr& i, const Expr& o) {
+                      const Expr value = sum(x(i, k) * w(o, k), {k}) * gain(o);
+                      return gains.size() < 20 ? select(o < gains.size(), value, 0) : value;
+                    })});
+  };
+  CHECK(automatic_fault(scaled(random_values(f32, {20, 40}, 0), random_values(f32, {16}, 1))) == "");
+
+  const auto filled = [](const std::vector<std::int64_t>& shape, float value) {
+    const Array array(f32, shape);
+    std::ranges::fill(array.mutable_values<float>(), value);
+    return array;
+  };
+  const Array y = jit(scaled(filled({20, 40}, 0x1p120F), filled({20}, 0x1p15F)))(filled({30, 40}, 0x1p-100F))[0];
+  CHECK(y.values<float>()[0] == 40 * 0x1p35F);
+}
+
 TEST_CASE("products of narrow integers are exact on the tile, at the ends of their ranges too") {
   for (const char* text : {
            "def f(a: i8[37, 101], b: i8[101, 45]) -> y { y = matmul(a, b) }",

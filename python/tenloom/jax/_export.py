@@ -1,5 +1,6 @@
 """Traces a JAX function, and writes it as JSON."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,12 +13,17 @@ from tenloom._core import Error
 from tenloom.jax._writer import Writer
 
 
+class ClosesOverTracer(Error):
+    """The function reads a value that an outer transformation is tracing, or a mutable array."""
+
+
 def trace(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
     """Returns a closed jaxpr whose inputs are the arguments' leaves, and the tree of its results."""
     # `lojax` expands the composite primitives, such as that of `searchsorted`, into those of `lax`.
-    traced = jax.jit(function).trace(*args, **kwargs).lojax
+    # JAX remembers a function's trace, with the old values of what it closes over, so it gets a new function.
+    traced = jax.jit(functools.partial(function)).trace(*args, **kwargs).lojax
     if len(traced.jaxpr.in_avals) != len(jax.tree.leaves((args, kwargs))):
-        raise Error("cannot compile a function that closes over a value that JAX is tracing, or over a mutable array")
+        raise ClosesOverTracer("cannot compile a function that closes over a value that JAX is tracing, or over a mutable array")
     return traced.jaxpr, traced.out_tree
 
 
@@ -30,6 +36,8 @@ def export(
     also writes the JSON there, and large constants go in `.npy` files beside it.
     """
     file = None if path is None else Path(path)
+    if file and file.suffix != ".json":
+        raise ValueError(f"the path of a jaxpr must end in .json, but is {file}")
     writer = Writer(file.stem if file else None)
     text = writer.write(trace(function, args, kwargs)[0])
     if file:

@@ -12,7 +12,7 @@ import numpy as np
 
 from tenloom import _core
 from tenloom._kernel import Kernel, Options, check_options
-from tenloom.jax._export import trace
+from tenloom.jax._export import ClosesOverTracer, trace
 from tenloom.jax._writer import Writer
 
 _flatten = jax.tree_util.default_registry.flatten
@@ -31,6 +31,10 @@ def _find_static(function: Callable[..., Any], numbers: list[int], names: list[s
         parameters = list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
         parameters = []
+    count = sum(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
+    is_closed = parameters and all(parameter.kind != parameter.VAR_POSITIONAL for parameter in parameters)
+    if is_closed and any(not -count <= number < count for number in numbers):
+        raise ValueError(f"static_argnums is {numbers}, but the function takes {count} positional arguments")
     both = [
         (number, parameter.name)
         for number, parameter in enumerate(parameters)
@@ -61,11 +65,14 @@ class Jitted:
             elif kind in _NUMBERS:
                 signature.append(kind)
             elif isinstance(leaf, jax.core.Tracer):
-                return self._function(*args, **kwargs)
+                return self._leave_to_jax(args, kwargs)
             else:
                 signature.append(getattr(leaf, "aval", None) or jax.typeof(leaf))
         key = tuple(signature)
-        run, results, casts = self._cache.get(key) or self._cache.setdefault(key, self._compile(dynamic, static))
+        try:
+            run, results, casts = self._cache.get(key) or self._cache.setdefault(key, self._compile(dynamic, static))
+        except ClosesOverTracer:
+            return self._leave_to_jax(args, kwargs)
         for position, dtype in casts:
             leaves[position] = np.asarray(leaves[position]).astype(dtype)
         return results.unflatten(run(leaves))
@@ -80,6 +87,10 @@ class Jitted:
         if module and module.__name__ != "__main__" and getattr(module, name, None) is self:
             return name
         return Jitted, (self._function, list(self._static_numbers), list(self._static_names), self._options)
+
+    def _leave_to_jax(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        numbers, names = sorted(self._static_numbers), sorted(self._static_names)
+        return jax.jit(self._function, static_argnums=numbers, static_argnames=names)(*args, **kwargs)
 
     def _split(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, tuple[Any, ...]]:
         """Returns the arguments with None for each static one, and the place, value and type of those."""
@@ -141,8 +152,8 @@ def jit(
 ) -> Jitted | Callable[[Callable[..., Any]], Jitted]:
     """Like `jax.jit`, but Tenloom compiles the function, and the leaves of its result are NumPy arrays.
 
-    It is traced again for each new tree, shape, type or static value. Called with values that JAX is tracing, it runs
-    as the plain function, so this goes outermost: `jit(jax.grad(f))`.
+    It is traced again for each new tree, shape, type or static value. Called with values that JAX is tracing, it is
+    `jax.jit`, so this goes outermost: `jit(jax.grad(f))`.
     """
     check_options(options)
     numbers = [static_argnums] if isinstance(static_argnums, int) else list(static_argnums)

@@ -3,6 +3,7 @@
 import enum
 import json
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,6 +24,8 @@ _IGNORED = frozenset(
     | {"devices", "srcs", "copy_semantics", "donated_invars", "keep_unused", "inline", "compiler_options_kvs"}
     | {"precision", "accuracy", "policy", "jvp_jaxpr_fun", "fwd_jaxpr_thunk", "bwd", "symbolic_zeros"}
 )
+
+_DIMENSION = re.compile(r"\b[A-Za-z_]\w*\b(?!\()")
 
 # Open jaxprs whose constants are in another parameter.
 _CONSTANTS_OF = {"update_jaxpr": "update_consts", "jaxpr": "consts"}
@@ -50,6 +53,9 @@ def _stable_parameters(equation: Any) -> dict[str, Any]:
         constants, carries, _ = parameters.pop("ft_in").unpack()
         del parameters["ft_out"]
         parameters.update(num_consts=len(constants), num_carry=len(carries))
+    if equation.primitive.name == "gather" and parameters.get("fill_value") is not None:
+        # JAX converts this only when it compiles.
+        parameters["fill_value"] = np.asarray(parameters["fill_value"]).astype(equation.outvars[0].aval.dtype)
     return parameters
 
 
@@ -60,6 +66,21 @@ def _find_effect(jaxpr: Any) -> str:
             inner = [body for body in core.jaxprs_in_params(equation.params) if body.effects]
             return _find_effect(inner[0]) if inner else str(equation.primitive.name)
     return "a mutable array"
+
+
+def _constraints(avals: Sequence[Any]) -> list[str]:
+    """The sizes that JAX took to be at least 0 as it traced. It takes each named dimension to be at least 1."""
+    extents = [extent for aval in avals for extent in aval.shape if jax.export.is_symbolic_dim(extent)]
+    names = sorted({name for extent in extents for name in _DIMENSION.findall(str(extent))})
+    sizes = [f"{name} - 1" for name in names]
+    for constraint in extents[0].scope._explicit_constraints if extents else ():
+        # The difference of the sides would be simplified by the constraint itself.
+        left, right = constraint.e1, constraint.e2
+        if set(_DIMENSION.findall(f"{left} {right}")) <= set(names):
+            sizes.append(f"({left}) - ({right})")
+            if constraint.cmp.name == "EQ":
+                sizes.append(f"({right}) - ({left})")
+    return sizes
 
 
 class Writer:
@@ -75,7 +96,10 @@ class Writer:
     def write(self, closed: Any) -> str:
         if closed.effects:
             raise Error(f"cannot compile a function with effects, such as that of {_find_effect(closed.jaxpr)}")
-        return json.dumps(self._jaxpr(closed.jaxpr, closed.consts), separators=(",", ":"), allow_nan=False)
+        document = self._jaxpr(closed.jaxpr, closed.consts)
+        if constraints := _constraints(closed.in_avals):
+            document["jaxpr"]["constraints"] = constraints
+        return json.dumps(document, separators=(",", ":"), allow_nan=False)
 
     def _jaxpr(self, jaxpr: Any, constants: Sequence[Any]) -> dict[str, Any]:
         return {
