@@ -48,16 +48,25 @@ inline T wrapping_left_shift(T a, T b) {
   return T(as_unsigned(a) << as_unsigned(b));
 }
 
+/// `kept_apart` hides where a vector comes from. g++ 12 crashes if it merges a minimum or maximum of bytes with a mask.
+template <class T>
+inline T kept_apart(T value) {
+#if defined(__x86_64__) && !defined(__clang__)
+  if constexpr (sizeof(T) >= 16) asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 /// `minimum` is the lesser of two integers.
 template <class T>
 inline T minimum(T a, T b) {
-  return a < b ? a : b;
+  return kept_apart(a < b ? a : b);
 }
 
 /// `maximum` is the greater of two integers.
 template <class T>
 inline T maximum(T a, T b) {
-  return a < b ? b : a;
+  return kept_apart(a < b ? b : a);
 }
 
 /// `shuffle` picks lanes from one vector, or from two laid end to end.

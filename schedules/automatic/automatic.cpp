@@ -97,6 +97,9 @@ class Scheduler {
 
   void plan() {
     const auto reads = count_reads(function_.graph());
+    for (const TenExpr& tensor : function_.graph().tensors) {
+      if (const auto* array = tensor->as<Array>()) recipe_.constant_bytes += array->size() * size_of(array->dtype());
+    }
     const Sites sites = find_groups(function_, pinned(), recipe_.target);
     rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
       if (const auto* scatter = stage->as<Scatter>()) inline_into(*scatter);

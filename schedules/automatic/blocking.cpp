@@ -9,9 +9,12 @@ namespace tenloom {
 namespace {
 
 constexpr double row_start = 40;
-/// What a byte costs that comes from beyond the second-level cache while the tile runs, which hides most of the wait.
-constexpr double fetched_byte = 1.0 / 96;
-/// And one that a core writes for others to read.
+/// What a byte costs that comes from beyond the second-level cache while the tile runs, for each byte of a vector. The
+/// tile hides most of the wait, but less the faster it is.
+constexpr double fetched_byte = 1.0 / (96 * 32);
+/// The least that it costs to pack a byte,
+constexpr double copied_byte = 2.5 / 32;
+/// and one that a core writes for others to read.
 constexpr double shared_byte = 1.0 / 5;
 
 /// With up to this many rows, a product waits for its constant factor. The others bound one of its tasks.
@@ -65,25 +68,36 @@ class CostModel {
            shape_.columns.extent * shape_.depth * bytes_ > static_cast<double>(target_.l2_bytes) / 2;
   }
 
+  /// How often the tile may go down a panel before packing it would have paid. One that is several whole lines wide
+  /// is read from the second-level cache either way, unless its rows all fall in the same few sets.
+  double most_passes_in_place(const Factor& columns) const {
+    const double row_bytes = columns.extent * bytes_;
+    const bool is_wide = target_.tile_vectors * target_.vector_bytes >= 256;
+    return is_wide && std::fmod(row_bytes, 64) == 0 && std::fmod(row_bytes, 1024) != 0 ? 48 : 2;
+  }
+
   /// Settles how a factor is packed, when `sharers` tasks need each block and the tile passes over it `passes` times in
   /// each. Returns the cycles that this adds for each element that a task uses.
   double choose_packing(const Factor& factor, bool is_columns, double block, double sharers, double passes,
                         Packing& packing) const {
-    const double fetch = bytes_ * fetched_byte;
+    const double fetch = bytes_ * fetched_byte * target_.vector_bytes;
     const double size = factor.extent * shape_.depth * bytes_;
     const bool is_small = size <= static_cast<double>(target_.l1_bytes);
     const bool is_near = size <= static_cast<double>(target_.l2_bytes) / 2 && factor.repeats == 1;
-    const bool is_streamed = is_columns
-                                 ? factor.source == Source::contiguous &&
-                                       (is_small || is_near || passes * sharers * std::min(factor.repeats, 4.0) <= 2)
-                                 : factor.source == Source::along_depth || is_small;
+    const bool is_streamed =
+        is_columns ? factor.source == Source::contiguous &&
+                         (is_small || is_near ||
+                          passes * sharers * std::min(factor.repeats, 4.0) <= most_passes_in_place(factor))
+                   : factor.source == Source::along_depth || is_small;
     if (factor.is_plain && is_streamed) {
       packing = Packing::none;
       return fetch;
     }
     const bool is_far = size > 8 * static_cast<double>(target_.l2_bytes);
     const bool is_gathered = is_columns && factor.source == Source::along_depth;
-    const double pack = factor.source == Source::constant ? 0 : is_gathered ? 1.5 : 2.5 / lanes_;
+    const double pack = factor.source == Source::constant ? 0
+                        : is_gathered                     ? 1.5
+                                                          : std::max(2.5 / lanes_, bytes_ * copied_byte);
     const double whole = fetch + (pack + (pack > 0 ? bytes_ * shared_byte : 0)) / (sharers * factor.repeats);
     // A task reads a short piece of each row of a large matrix, and waits for memory at the start of each.
     const double alone = pack + fetch + (factor.source == Source::contiguous && is_far ? row_start / block : 0);

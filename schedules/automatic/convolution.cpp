@@ -63,6 +63,16 @@ bool Convolution::has_features_last() const {
   return std::ranges::equal(stage->as<Compute>()->axes, axes(), &Axis::same_as);
 }
 
+bool Convolution::has_constant_filter() const {
+  const auto is_constant = [](const Expr& read) { return read->as<node::Read>()->tensor->as<Array>() != nullptr; };
+  const auto is_open = [](const Expr& part) {
+    return part->as<node::SizeValue>() && !part->as<node::SizeValue>()->size.is_constant();
+  };
+  return feature.extent().as_constant() && channel.extent().as_constant() &&
+         std::ranges::all_of(reads_in({&filter, 1}), is_constant) &&
+         std::ranges::none_of(post_order({&filter, 1}), is_open);
+}
+
 TenExpr Convolution::part(const std::string& suffix, const std::vector<Axis>& own, const Expr& body) const {
   return derive_stage(*stage->as<Compute>(), stage.name() + suffix, own, {body});
 }
@@ -146,20 +156,27 @@ std::optional<Convolution> match_convolution(const TenExpr& stage, const Product
   return Convolution{stage, product.reduction, image, filter, batch, {slides[0], slides[1]}, channels[0], features[0]};
 }
 
-/// The tile's rows are one line of the result, so each line passes over all of the filter, which must stay in cache.
 std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recipe) {
+  const Target& target = recipe.target;
   const auto& [down, across] = convolution.slides;
   const DType type = convolution.reduction.dtype();
   const double channels = estimate(convolution.channel->range.end, HUGE_VAL);
   const double features = estimate(convolution.feature->range.end, HUGE_VAL);
   const double row_of_taps = channels * static_cast<double>(across.taps());
   const double filter_bytes = row_of_taps * static_cast<double>(down.taps()) * features * size_of(type);
+  // Each of the packer's loads of a whole line's worth straddles two lines.
+  const bool packs_slowly = target.vector_bytes >= 64;
   const bool suits = convolution.has_features_last()
-                         ? row_of_taps >= 8 && features >= recipe.target.lanes(type)
-                         : row_of_taps >= 16 && features >= 2 * recipe.target.tile_columns(type);
-  if (!suits || channels > few_channels || !convolution.stage.shape().size().as_constant() ||
-      estimate(across.position->range.end) < 2 * recipe.target.tile_rows ||
-      filter_bytes > static_cast<double>(recipe.target.l2_bytes) / 2)
+                         ? row_of_taps >= 8 && features >= target.lanes(type)
+                         : row_of_taps >= 16 && features >= (packs_slowly ? 1 : 2) * target.tile_columns(type);
+  if (!suits || (channels > few_channels && !packs_slowly) || !convolution.stage.shape().size().as_constant())
+    return std::nullopt;
+  // If the tile's rows are one line of the result, it reads the image in place, but each line passes over all of the
+  // filter.
+  const bool by_lines = estimate(across.position->range.end) >= 2 * target.tile_rows &&
+                        filter_bytes <= static_cast<double>(target.l2_bytes) / 2;
+  if (!by_lines && (!packs_slowly || convolution.has_features_last() || channels < target.lanes(type) ||
+                    !convolution.has_constant_filter()))
     return std::nullopt;
 
   const TenExpr padded = convolution.pad_image({down.reach(), across.reach()});
@@ -167,7 +184,8 @@ std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recip
   const std::optional<Product> product = match_product(*turned->as<Compute>());
   if (!product) return std::nullopt;
   plan_plain_loops(padded, recipe);
-  return convolution.turned_back(plan_contraction(turned, product->line_by_line(), recipe), recipe);
+  return convolution.turned_back(plan_contraction(turned, by_lines ? product->line_by_line() : *product, recipe),
+                                 recipe);
 }
 
 }  // namespace tenloom

@@ -36,6 +36,8 @@ struct Convolution {
   /// The stage's axes, with the features last.
   std::vector<Axis> axes() const;
   bool has_features_last() const;
+  /// Whether the weights are all known when the kernel is built.
+  bool has_constant_filter() const;
   /// A stage for a part of the work, named after the whole.
   TenExpr part(const std::string& suffix, const std::vector<Axis>& own, const Expr& body) const;
 
@@ -54,7 +56,7 @@ struct Convolution {
 
 std::optional<Convolution> match_convolution(const TenExpr& stage, const Product& product);
 
-/// What stands for a convolution's stage, if the tile had best read its windows in place, from a padded image.
+/// What stands for a convolution's stage, if its windows are best read from a padded image with its channels last.
 std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recipe);
 
 }  // namespace tenloom

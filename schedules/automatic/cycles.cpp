@@ -10,6 +10,8 @@ namespace {
 constexpr double units = 2;
 constexpr double latency = 4;
 constexpr double tile_call = 40;
+/// A byte of a panel that does not stay in the first-level cache.
+constexpr double near_byte = 1.0 / 24;
 constexpr double parallel_start = 3000;
 
 /// The thread counts that work is judged on, and how much each counts.
@@ -34,7 +36,9 @@ double block_step(double rows, double columns, double depth, DType type, const T
     const double left = std::fmod(vectors, target.tile_vectors);
     const auto one_tile = [&](double width) {
       // A tile with no sums to spare loses a little at each stall.
-      const double busy = std::max({height * width / units, (height + width) / units, latency});
+      const double bytes = width * target.vector_bytes;
+      const double fetch = bytes * depth > static_cast<double>(target.l1_bytes) / 2 ? bytes * near_byte : 0;
+      const double busy = std::max({height * width / units, (height + width) / units, latency, fetch});
       return busy + std::max(0.0, 1.5 * latency - busy) / 2 + tile_call / depth;
     };
     return std::floor(vectors / target.tile_vectors) * one_tile(target.tile_vectors) + (left > 0 ? one_tile(left) : 0);

@@ -104,7 +104,9 @@ class PlainLoops {
     const std::int64_t line =
         std::clamp<std::int64_t>(cache_line / size_of(compute_.bodies[0].dtype()), transposed_tile, 16);
     cut_row(4 * line);
-    const auto [tile, unrolled] = stage_.split(take_from_outer(along, transposed_length), transposed_tile);
+    const auto [tile, unrolled] =
+        stage_.split(take_from_outer(along, transposed_length),
+                     std::clamp<std::int64_t>(target_.lanes(compute_.bodies[0].dtype()), transposed_tile, line));
     const auto [step, lane] = stage_.split(*row_, line);
     stage_.unroll(unrolled);
     inner_ = {step, tile, unrolled, lane};

@@ -19,7 +19,8 @@ struct Recipe {
   using Step = std::function<void(Schedule&)>;
 
   const Target& target;
-  bool is_strict;  ///< Whether algorithms that round differently are ruled out.
+  bool is_strict;                   ///< Whether algorithms that round differently are ruled out.
+  std::int64_t constant_bytes = 0;  ///< Of the whole function.
   std::vector<Step> steps;
   Site site;  ///< Of the stage that is being planned.
   /// The stages without reductions that are read in just one place.

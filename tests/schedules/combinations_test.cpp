@@ -30,7 +30,7 @@ TEST_CASE("a chain of stencils runs in a few lines of memory") {
   const Harness harness(s, both);
   for (const int height : {4, 5, 36, 37, 101}) CHECK(harness.fault_at({{"h", height}, {"w", 21}}) == "");
   CHECK(occurrences(emit_loops(s), "% 4") > 0);
-  CHECK(harness.kernel().scratch_bytes({Array(f32, {500, 1002})}, {.threads = 1}) <= (8 + 4) * 4000 + 256);
+  CHECK(harness.kernel().scratch_bytes({Array(f32, {500, 1002})}, {.threads = 1}) <= (8 + 4) * (4000 + 64));
 }
 
 TEST_CASE("a rolling buffer is refused across threads, and outside its stage's loops") {

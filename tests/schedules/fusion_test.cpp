@@ -155,8 +155,10 @@ TEST_CASE("products are right when a group reads only some of their columns, or 
         "0); y = softmax(e) }",
         R"(def f(x: f32[2, 33, 30, 13], w: f32[2, 2, 33, 32]) -> y {
       y = conv2d_nhwc(permute(x, [0, 2, 3, 1]), w, padding=1, dilation=2) })"}) {
-    INFO(text);
-    CHECK(automatic_fault(function_of(text)) == "");
+    for (const std::string& target : runnable_targets()) {
+      INFO(target, ": ", text);
+      CHECK(automatic_fault(function_of(text), {}, Harness::Backends::llvm, target) == "");
+    }
   }
 }
 

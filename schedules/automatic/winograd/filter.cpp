@@ -73,16 +73,6 @@ std::vector<Expr> FilterLayout::place(const Expr& a, const Expr& b, const Expr& 
   return {k / block, a, b, k % block / panel, c, k % panel};
 }
 
-bool has_constant_filter(const Convolution& convolution) {
-  const auto is_constant = [](const Expr& read) { return read->as<node::Read>()->tensor->as<Array>() != nullptr; };
-  const auto is_open = [](const Expr& part) {
-    return part->as<node::SizeValue>() && !part->as<node::SizeValue>()->size.is_constant();
-  };
-  return convolution.feature.extent().as_constant() && convolution.channel.extent().as_constant() &&
-         std::ranges::all_of(reads_in({&convolution.filter, 1}), is_constant) &&
-         std::ranges::none_of(post_order({&convolution.filter, 1}), is_open);
-}
-
 Array transform_constant_filter(const Convolution& convolution, const FilterLayout& layout) {
   const std::int64_t features = *convolution.feature.extent().as_constant();
   const std::int64_t channels = *convolution.channel.extent().as_constant();

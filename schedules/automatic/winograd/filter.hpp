@@ -14,9 +14,6 @@ struct FilterLayout {
   std::vector<Expr> place(const Expr& a, const Expr& b, const Expr& k, const Expr& c) const;
 };
 
-/// Whether the filter is known when the kernel is built.
-bool has_constant_filter(const Convolution& convolution);
-
 /// Such a filter, transformed.
 Array transform_constant_filter(const Convolution& convolution, const FilterLayout& layout);
 

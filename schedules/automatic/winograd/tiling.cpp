@@ -15,6 +15,8 @@ constexpr double direct_overhead = 1.1;
 /// The cycles for each vector that a transform takes in and gives out, and for each weight that it gathers.
 constexpr double transformed_vector = 1.5;
 constexpr double gathered_weight = 1.5;
+/// How much of the usual wait a weight costs that comes from the last-level cache.
+constexpr double cached_share = 0.6;
 
 class CostModel {
  public:
@@ -49,8 +51,9 @@ class CostModel {
     const double products =
         points_ * shape_.channels * cycles::block_step(tiles, features, shape_.channels, shape_.type, target_);
     const double all_weights = points_ * shape_.channels * shape_.features * bytes_;
-    const double weights =
-        all_weights < room / 2 ? 0 : all_weights * features / shape_.features * cycles::streamed_byte;
+    const double weights = all_weights < room / 2 ? 0
+                                                  : all_weights * features / shape_.features * cycles::streamed_byte *
+                                                        (shape_.has_room_for_filter ? cached_share : 1);
     const double data = points_ * tiles * shape_.channels * bytes_;
     const double held = (shares_tiles ? 0 : data) + points_ * tiles * features * bytes_;
     const double spilled = std::max(0.0, held - room / 2) + (shares_tiles ? data / 2 : 0);

@@ -17,6 +17,7 @@ struct Shape {
   double channels;
   double features;
   bool has_constant_filter;
+  bool has_room_for_filter;  ///< Whether the last-level cache is likely to keep it from one call to the next.
 };
 
 struct Tiling {

@@ -111,7 +111,8 @@ class Plan {
 
   TenExpr make_filter() const {
     const std::string name = convolution_.stage.name() + "_filter";
-    if (has_constant_filter(convolution_)) return make_constant(name, transform_constant_filter(convolution_, layout_));
+    if (convolution_.has_constant_filter())
+      return make_constant(name, transform_constant_filter(convolution_, layout_));
     const std::vector<Axis> axes =
         make_axes(layout_.shape(convolution_), {"block", "row", "column", "panel", "channel", "lane"});
     const Expr feature = axes[0] * layout_.block + axes[3] * layout_.panel + axes[5];
@@ -213,11 +214,11 @@ std::optional<TenExpr> plan_winograd(const Convolution& convolution, Recipe& rec
       !convolution.channel.extent().as_constant())
     return std::nullopt;
   const auto extent = [](const Axis& axis) { return estimate(axis->range.extent(), 56); };
-  const std::optional<winograd::Tiling> tiling =
-      winograd::choose_tiling({type, estimate_points(convolution.batch, 2), extent(convolution.slides[0].position),
-                               extent(convolution.slides[1].position), extent(convolution.channel),
-                               extent(convolution.feature), winograd::has_constant_filter(convolution)},
-                              recipe.target);
+  const std::optional<winograd::Tiling> tiling = winograd::choose_tiling(
+      {type, estimate_points(convolution.batch, 2), extent(convolution.slides[0].position),
+       extent(convolution.slides[1].position), extent(convolution.channel), extent(convolution.feature),
+       convolution.has_constant_filter(), 4 * recipe.constant_bytes <= 16 * recipe.target.l2_bytes},
+      recipe.target);
   if (!tiling) return std::nullopt;
   const winograd::Plan plan(convolution, *tiling, recipe.target);
   recipe.steps.emplace_back([plan, &target = recipe.target](Schedule& schedule) { plan.schedule(schedule, target); });
