@@ -23,6 +23,8 @@ struct Target {
 
   constexpr int lanes(DType type) const { return vector_bytes / size_of(type); }
   constexpr int tile_columns(DType type) const { return tile_vectors * lanes(type); }
+  /// Whether a row of the tile is several cache lines, so that its panels come from the second-level cache.
+  constexpr bool has_wide_panels() const { return tile_vectors * vector_bytes >= 256; }
 };
 
 /// Every target, the most capable first: avx512, avx2, neon, generic.

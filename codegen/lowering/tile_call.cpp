@@ -85,7 +85,8 @@ Access TileCall::locate(const Expr& factor) const {
     const Facts::Scope scope(facts);
     for (const NestLoop& loop : loops_) facts.assume(loop.var, loop.range);
     for (const DimExpr& extent : read->tensor.shape()) {
-      const Index& index = indices.emplace_back(nest_.point(*factor->operands[indices.size()]->index));
+      // The parts of a fused loop must be joined before a layout divides them.
+      const Index& index = indices.emplace_back(facts.simplify(nest_.point(*factor->operands[indices.size()]->index)));
       const auto proves = [&](const Index& condition) { return facts.proves(facts.simplify(condition)); };
       is_plain &= !read->speculative || (proves(index) && proves(extent.index() - 1 - index));
     }

@@ -72,8 +72,7 @@ class CostModel {
   /// is read from the second-level cache either way, unless its rows all fall in the same few sets.
   double most_passes_in_place(const Factor& columns) const {
     const double row_bytes = columns.extent * bytes_;
-    const bool is_wide = target_.tile_vectors * target_.vector_bytes >= 256;
-    return is_wide && std::fmod(row_bytes, 64) == 0 && std::fmod(row_bytes, 1024) != 0 ? 48 : 2;
+    return target_.has_wide_panels() && std::fmod(row_bytes, 64) == 0 && std::fmod(row_bytes, 1024) != 0 ? 48 : 2;
   }
 
   /// Settles how a factor is packed, when `sharers` tasks need each block and the tile passes over it `passes` times in

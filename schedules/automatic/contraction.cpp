@@ -36,12 +36,17 @@ DepthCut cut_depth(std::span<const Axis> axes, double longest) {
   return {axis, static_cast<std::int64_t>(step), step * inside};
 }
 
+/// A panel of this depth fits the first-level cache. One that is too wide for that may as well be deep.
+double deepest_block(DType type, const Target& target) {
+  return longest_chain * (target.has_wide_panels() ? 1 : 4.0 / size_of(type));
+}
+
 class ContractionPlan {
  public:
   ContractionPlan(const TenExpr& stage, Product product, const Recipe& recipe)
       : product_(std::move(product)),
         factors_{PackedFactor(stage, product_, 0, recipe), PackedFactor(stage, product_, 1, recipe)},
-        cut_(cut_depth(product_.depth, longest_chain * 4 / size_of(product_.reduction.dtype()))),
+        cut_(cut_depth(product_.depth, deepest_block(product_.reduction.dtype(), recipe.target))),
         site_(recipe.site),
         stage_(stage) {
     choose_roles(recipe.target);
