@@ -35,7 +35,7 @@ file(REAL_PATH ${llvm_library} llvm_library)
 target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE ${llvm_library})
 tenloom_add_part(tenloom edsl Boost::headers nlohmann_json::nlohmann_json)
 tenloom_add_part(tenloom schedules nlohmann_json::nlohmann_json)
-tenloom_add_part(tenloom codegen)
+tenloom_add_part(tenloom codegen nlohmann_json::nlohmann_json)
 
 # Only these files can see LLVM's headers, which are slow to compile.
 tenloom_find_sources(llvm_sources codegen/llvm)

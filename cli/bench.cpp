@@ -100,6 +100,8 @@ std::string as_table(const Profile& profile) {
                         100 * group.gbps() / profile.copy_gbps, fmt::join(group.stages, ", "));
     for (const std::string& note : group.notes) text += fmt::format("{:48}{}\n", "", note);
   }
+  text += fmt::format("\n{:>10}  step of a build\n", "ms");
+  for (const auto& [name, milliseconds] : profile.build) text += fmt::format("{:10.2f}  {}\n", milliseconds, name);
   return text;
 }
 
@@ -131,6 +133,7 @@ void perform(const BenchRequest& request) {
                                 {"gbps", group.gbps()},
                                 {"notes", group.notes}});
   }
+  for (const auto& [name, milliseconds] : found.build) report["build_ms"][name] = milliseconds;
   print(report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }
 

@@ -20,6 +20,7 @@ constexpr const char* main_footer = R"(Examples:
   tenloom run mm.ten a.npy b.npy -o c.npy
   tenloom emit mm.ten --to cpp -o mm.cpp
   tenloom bench mm.ten --random --dim n=512
+  tenloom tune mm.ten --dim n=512 -o tuned.ten
 
 `tenloom run --help` and the like list the options of a subcommand.
 The exit status is 0, 1 for a mistake in a program or its files, or 2 for wrong usage.)";
@@ -49,6 +50,13 @@ Examples:
 constexpr const char* bench_footer = R"(Examples:
   tenloom bench mm.ten a.npy b.npy
   tenloom bench mm.ten --random --dim n=512 --threads 1 --json)";
+
+constexpr const char* tune_footer =
+    R"(With no inputs, it uses random ones. Ctrl-C ends the search, and keeps the best so far.
+
+Examples:
+  tenloom tune mm.ten --dim n=512 -o tuned.ten
+  tenloom tune mm.ten a.npy b.npy --budget 120 -o tuned.ten)";
 
 const std::map<std::string, std::variant<Format, View>> forms = {
     {"cpp", Format::cpp},       {"header", Format::header}, {"llvm", Format::llvm}, {"asm", Format::assembly},
@@ -81,7 +89,9 @@ void add_repeated(CLI::App& command, const std::string& name, const std::string&
 }
 
 void add_file(CLI::App& command, std::filesystem::path& file) {
-  add_single(command, "FILE", "", "The program, a .ten file", [&](auto& word) { file = word; })->required();
+  add_single(command, "FILE", "", "The program: a .ten file, or a jaxpr as .json", [&](auto& word) {
+    file = word;
+  })->required();
 }
 
 void add_compiler_options(CLI::App& command, Options& options) {
@@ -94,7 +104,7 @@ void add_compiler_options(CLI::App& command, Options& options) {
   command.add_option("--target", options.target, "native (the default), avx512, avx2, neon or generic")
       ->type_name("NAME");
   command.add_flag("--strict", options.strict)->description("Use no faster algorithm that rounds differently");
-  command.add_flag("--no-cache")->description("Compile afresh");
+  command.add_flag_callback("--no-cache", [&] { options.cache = false; }, "Compile afresh, and keep nothing");
 }
 
 void add_invocation(CLI::App& command, Invocation& invocation) {
@@ -172,18 +182,34 @@ CLI::App& add_bench(CLI::App& app, BenchRequest& request) {
   return command;
 }
 
+CLI::App& add_tune(CLI::App& app, TuneRequest& request) {
+  CLI::App& command = *app.add_subcommand("tune", "Search for a faster schedule, and write it")->footer(tune_footer);
+  command.add_option("--budget", request.budget, "How long to search for; by default 30")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 1e6).description(""));
+  add_single(command, "-o,--output", "PATH", "The .ten file to write; by default standard output",
+             [&](auto& word) { request.output = word; });
+  add_invocation(command, request.invocation);
+  return *command.callback([&] {
+    if (request.invocation.reference)
+      throw CLI::ValidationError("tune needs a back end that follows a schedule: llvm or cpp");
+  });
+}
+
 }  // namespace
 
 Request parse_command_line(int count, const char* const* words) {
   RunRequest run;
   EmitRequest emit;
   BenchRequest bench;
+  TuneRequest tune;
   CLI::App app("Tenloom, a tensor-expression compiler.", "tenloom");
   app.footer(main_footer)->require_subcommand(0, 1);
   app.set_version_flag("--version", fmt::format("tenloom {}", version));
   const CLI::App& run_command = add_run(app, run);
   const CLI::App& emit_command = add_emit(app, emit);
   const CLI::App& bench_command = add_bench(app, bench);
+  const CLI::App& tune_command = add_tune(app, tune);
   try {
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {
@@ -198,7 +224,8 @@ Request parse_command_line(int count, const char* const* words) {
   if (run_command.parsed()) return run;
   if (emit_command.parsed()) return emit;
   if (bench_command.parsed()) return bench;
-  throw UsageError("a subcommand is needed: run, emit or bench", "see `tenloom --help`");
+  if (tune_command.parsed()) return tune;
+  throw UsageError("a subcommand is needed: run, emit, bench or tune", "see `tenloom --help`");
 }
 
 void perform(const PrintRequest& request) { print(request.text); }

@@ -39,6 +39,12 @@ struct BenchRequest {
   double seconds = 0.5;
 };
 
+struct TuneRequest {
+  Invocation invocation;  ///< With no inputs, they are random.
+  double budget = 30;
+  std::optional<std::filesystem::path> output;
+};
+
 /// What `emit` writes to be read, as a Format is written to be built.
 enum class View : std::uint8_t { loops, schedule, text, jaxpr, dot };
 
@@ -59,10 +65,11 @@ struct PrintRequest {
   std::string text;
 };
 
-using Request = std::variant<RunRequest, BenchRequest, EmitRequest, PrintRequest>;
+using Request = std::variant<RunRequest, BenchRequest, TuneRequest, EmitRequest, PrintRequest>;
 
 void perform(const RunRequest& request);
 void perform(const BenchRequest& request);
+void perform(const TuneRequest& request);
 void perform(const EmitRequest& request);
 void perform(const PrintRequest& request);
 

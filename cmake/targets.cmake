@@ -11,7 +11,8 @@ function(tenloom_add_library target name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE tenloom_options)
-  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
+  # The cache of kernels tells builds apart by their IDs.
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
     LINKER_LANGUAGE CXX

@@ -47,9 +47,11 @@ void add_clock(loops::Program& program, std::int64_t calls) {
 /// The median time of each call in a program's entry, in milliseconds.
 std::vector<double> time_calls(loops::Lowered lowered, ArraySpan inputs, const Options& options,
                                const std::vector<DimensionValue>& dimensions) {
-  loops::run_passes(lowered.program, lowered.facts);
+  loops::Stopwatch unread;
+  loops::run_passes(lowered.program, lowered.facts, unread);
   add_clock(lowered.program, std::ssize(lowered.roots));
-  const Kernel kernel = make_kernel(std::move(lowered.program), {.target = options.target, .threads = options.threads});
+  const Kernel kernel(load(make_binary(std::move(lowered.program), Backend::llvm),
+                           {.target = options.target, .threads = options.threads}));
   const std::vector<Array> outputs = kernel.run(inputs, {.dimensions = dimensions});
   const std::span<const std::int64_t> times = outputs.back().values<std::int64_t>();
   std::vector<std::vector<double>> samples(lowered.roots.size());
@@ -185,11 +187,22 @@ double measure_copy(const Options& options) {
   return profile_groups(Function("copy", {source}, {source}), {values}, options, {})[0].gbps();
 }
 
+std::vector<BuildStep> time_build(const Program& program, const Options& options) {
+  loops::Stopwatch watch;
+  const loops::Binary binary = loops::make_binary(
+      loops::compile(program, loops::runnable_target(options), options.strict, watch), Backend::llvm);
+  watch.end("LLVM");
+  const Compiled compiled = load(binary, {.target = options.target});
+  watch.end("link");
+  return watch.steps();
+}
+
 }  // namespace
 
 Profile profile(const Program& program, ArraySpan inputs, const Options& options,
                 const std::vector<DimensionValue>& dimensions) {
-  return {profile_groups(program, inputs, options, dimensions), measure_peak(options), measure_copy(options)};
+  return {profile_groups(program, inputs, options, dimensions), measure_peak(options), measure_copy(options),
+          time_build(program, options)};
 }
 
 }  // namespace tenloom

@@ -39,7 +39,7 @@ std::optional<fs::path> replaceable_name(fs::path path) {
 }
 
 /// Returns 0 or the first `errno` value. The descriptor is closed either way.
-int write_and_close(int descriptor, std::initializer_list<std::string_view> pieces) {
+int write_and_close(int descriptor, std::span<const std::string_view> pieces) {
   int code = 0;
   for (std::string_view rest : pieces) {
     while (code == 0 && !rest.empty()) {
@@ -56,7 +56,7 @@ int write_and_close(int descriptor, std::initializer_list<std::string_view> piec
 
 /// Writes a file beside `path` that is fit to replace it, and sets `temporary` to its name. Returns 0 or an `errno`
 /// value.
-int write_replacement(const fs::path& path, std::initializer_list<std::string_view> pieces, fs::path& temporary) {
+int write_replacement(const fs::path& path, std::span<const std::string_view> pieces, fs::path& temporary) {
   struct stat old{};
   const bool existed = stat(path.c_str(), &old) == 0;
   // Renaming would override a file's lack of write permission.
@@ -77,7 +77,7 @@ int write_replacement(const fs::path& path, std::initializer_list<std::string_vi
 }
 
 /// Returns 0 or an `errno` value. Appending keeps what a redirected standard output already holds.
-int append(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+int append(const fs::path& path, std::span<const std::string_view> pieces) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   return descriptor < 0 ? errno : write_and_close(descriptor, pieces);
 }
@@ -120,7 +120,7 @@ std::string read_file(const fs::path& path) { return InputFile(path).read(std::s
 
 bool is_replaceable(const fs::path& path) { return replaceable_name(path).has_value(); }
 
-PendingFile::PendingFile(fs::path path, std::initializer_list<std::string_view> pieces) : path_(std::move(path)) {
+PendingFile::PendingFile(fs::path path, std::span<const std::string_view> pieces) : path_(std::move(path)) {
   const std::optional<fs::path> name = replaceable_name(path_);
   const int code = name ? write_replacement(*name, pieces, temporary_) : append(path_, pieces);
   if (code != 0) fail("write", path_, code);

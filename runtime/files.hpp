@@ -45,7 +45,9 @@ bool is_replaceable(const std::filesystem::path& path);
 /// `write_file` in two steps, so that several files can all be written before any replaces an old one.
 class PendingFile {
  public:
-  PendingFile(std::filesystem::path path, std::initializer_list<std::string_view> pieces);
+  PendingFile(std::filesystem::path path, std::span<const std::string_view> pieces);
+  PendingFile(std::filesystem::path path, std::initializer_list<std::string_view> pieces)
+      : PendingFile(std::move(path), std::span(pieces)) {}
   ~PendingFile();
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;

@@ -24,15 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> compiler_words() {
-  const char* chosen = std::getenv("CXX");
-  std::istringstream text(chosen != nullptr ? chosen : "");
-  std::vector<std::string> words;
-  for (std::string word; text >> word;) words.push_back(word);
-  if (words.empty()) words.emplace_back("c++");
-  return words;
-}
-
 /// Starts `command` with no input. Its output goes to a file, since a concurrent fork could hold a pipe open for ever.
 pid_t start_compiler(std::vector<std::string> command, const fs::path& log) {
   std::vector<char*> words;
@@ -89,6 +80,15 @@ Recipe recipe_for(Artifact artifact) {
 
 }  // namespace
 
+std::vector<std::string> compiler_words() {
+  const char* chosen = std::getenv("CXX");
+  std::istringstream text(chosen != nullptr ? chosen : "");
+  std::vector<std::string> words;
+  for (std::string word; text >> word;) words.push_back(word);
+  if (words.empty()) words.emplace_back("c++");
+  return words;
+}
+
 fs::path compile_file(const fs::path& source, Artifact artifact) {
   const Recipe recipe = recipe_for(artifact);
   const fs::path file = fs::absolute(source);
@@ -118,11 +118,6 @@ Code load_library(const fs::path& library, const std::string& entry_symbol) {
   void* entry = loaded.find(entry_symbol);
   if (entry == nullptr) throw Error(fmt::format("{} has no function named {}", library.string(), entry_symbol));
   return {reinterpret_cast<embedded::Entry>(entry), loaded.owner()};
-}
-
-Code compile_and_load(std::string_view source, const std::string& entry_symbol) {
-  const TemporaryFolder folder;
-  return load_library(compile_library(source, folder.path()), entry_symbol);
 }
 
 }  // namespace tenloom

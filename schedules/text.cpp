@@ -77,8 +77,12 @@ void save_text(const std::filesystem::path& path, const Module& module) {
   write_file(path, {text});
 }
 
+std::string text_with(const Program& program, const text::ConstantFile& file_of) {
+  return print({&program, 1}, file_of);
+}
+
 std::string outline_text(const Program& program) {
-  return print({&program, 1}, [](const std::string&, const Array& values) {
+  return text_with(program, [](const std::string&, const Array& values) {
     return values.size() <= largest_written_out ? std::nullopt
                                                 : std::optional(describe(values.dtype(), values.shape()));
   });

@@ -41,7 +41,7 @@ list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")
 foreach(source ${sources})
   cmake_path(REMOVE_EXTENSION source OUTPUT_VARIABLE name)
   add_test(NAME ${name} COMMAND tenloom_tests --source-file=*tests/${source})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
 
 # Adds the test that an outside project can use a Tenloom that comes `from` somewhere. Further arguments go to add_test.

@@ -5,14 +5,14 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "codegen/loops.hpp"
-#include "runtime/compiled.hpp"
 
 namespace tenloom::loops {
 
-/// Compiles `program` into this process. Throws if this CPU does not run its target.
-Code jit_llvm(const Program& program);
+/// Object files for `link`, compiled on all cores.
+std::vector<std::string> compile_objects(const Program& program);
 
 /// Verified LLVM IR for programs that have one target, which may be any. It exports the same functions as standalone
 /// C++, and needs the C library and the symbols of runtime/linked.hpp. `threads` is for calls that do not say.

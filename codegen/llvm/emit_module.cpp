@@ -13,6 +13,7 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/frame.hpp"
+#include "codegen/llvm/link.hpp"
 #include "codegen/llvm/operations.hpp"
 #include "runtime/embedded/abi.hpp"
 
@@ -25,8 +26,7 @@ using Values = llvm::SmallVector<llvm::Value*, 8>;
 struct Unit {
   const Program& program;
   llvm::Module& module;
-  std::vector<llvm::Function*> functions;  ///< For each procedure so far.
-  Imports imports;
+  std::function<llvm::Function*(int)> function_for;  ///< A procedure, by its position.
 };
 
 /// The type of a function that returns nothing and takes some pointers, then some `i64`s, as all of ours do.
@@ -234,8 +234,8 @@ class Emitter {
   }
 
   void emit(const Fault& fault) {
-    const llvm::FunctionCallee record = declare_import("tenloom_record_fault", function_type(context_, 1, 2),
-                                                       [] { return reinterpret_cast<void*>(&embedded::record_fault); });
+    const llvm::FunctionCallee record =
+        unit_.module.getOrInsertFunction(record_fault_symbol, function_type(context_, 1, 2));
     const auto call = [&] {
       builder_.CreateCall(record, {frame_.call(), builder_.getInt64(fault.site), operand(fault.index)})
           ->addFnAttr(llvm::Attribute::Cold);
@@ -254,11 +254,8 @@ class Emitter {
         fields.push_back(llvm::ConstantPointerNull::get(builder_.getPtrTy()));
       }
     }
-    const Target* target = unit_.program.target;
-    const llvm::FunctionCallee callee = declare_import(
-        fmt::format("tenloom_{}_{}_{}", info(call.routine).name, name_of(call.element), target->name),
-        function_type(context_, 1, 0),
-        [routine = call.routine, type = call.element, target] { return address_of(routine, type, *target); });
+    const llvm::FunctionCallee callee = unit_.module.getOrInsertFunction(
+        symbol_of(call.routine, call.element, *unit_.program.target), function_type(context_, 1, 0));
     builder_.CreateCall(callee, frame_.pass_in_memory(fields));
   }
 
@@ -268,7 +265,7 @@ class Emitter {
     Values arguments;
     for (const Buffer& buffer : invoke.buffers) arguments.push_back(frame_.locate(buffer));
     for (const Index& index : invoke.arguments) arguments.push_back(frame_.evaluate(index));
-    llvm::Function* callee = unit_.functions.at(invoke.procedure);
+    llvm::Function* callee = unit_.function_for(invoke.procedure);
     if (!unit_.program.procedures[invoke.procedure].share) {
       arguments.insert(arguments.begin(), frame_.call());
       builder_.CreateCall(callee, arguments);
@@ -279,12 +276,6 @@ class Emitter {
     llvm::Value* launch = frame_.call_field(offsetof(embedded::Call, launch), "launch");
     builder_.CreateCall(function_type(context_, 4, 1), launch,
                         {frame_.call(), callee, buffers, variables, frame_.evaluate(invoke.count)});
-  }
-
-  llvm::FunctionCallee declare_import(const std::string& symbol, llvm::FunctionType* type,
-                                      Imports::mapped_type address) {
-    unit_.imports.emplace(symbol, std::move(address));
-    return unit_.module.getOrInsertFunction(symbol, type);
   }
 
   // ---- Blocks ----
@@ -336,44 +327,57 @@ bool only_delegates(const Body& body) {
   });
 }
 
-llvm::Function* declare(const Procedure& procedure, llvm::Module& module) {
-  llvm::LLVMContext& context = module.getContext();
-  llvm::FunctionType* type = procedure.share
-                                 ? function_type(context, 3, 3)
-                                 : function_type(context, 1 + procedure.buffers.size(), procedure.variables.size());
-  // No C symbol has a dot, and no intrinsic starts like this. LLVM numbers names that repeat.
-  const std::string name = fmt::format("{}.{}", procedure.share ? "task" : "procedure", identifier(procedure.name));
-  return llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
+llvm::FunctionType* type_of(const Program& program, const Procedure& procedure, llvm::LLVMContext& context) {
+  if (&procedure == &program.procedures.back()) return function_type(context, 3, 0);
+  return procedure.share ? function_type(context, 3, 3)
+                         : function_type(context, 1 + procedure.buffers.size(), procedure.variables.size());
 }
 
-llvm::Function* declare_entry(const std::string& symbol, llvm::Module& module) {
-  llvm::FunctionType* type = function_type(module.getContext(), 3, 0);
-  return llvm::Function::Create(type, llvm::Function::ExternalLinkage, symbol, module);
+void define(Unit& unit, int position) {
+  const Procedure& procedure = unit.program.procedures[position];
+  const bool is_entry = &procedure == &unit.program.procedures.back();
+  llvm::Function* function = unit.function_for(position);
+  function->setDoesNotThrow();
+  if (is_entry && only_delegates(procedure.body)) {
+    // Optimising a list of calls gains nothing, and takes more than linear time.
+    function->addFnAttr(llvm::Attribute::OptimizeNone);
+    function->addFnAttr(llvm::Attribute::NoInline);
+  }
+  Emitter emitter(unit, *function);
+  if (is_entry || procedure.share) {
+    emitter.bind_from_arrays(procedure);
+  } else {
+    emitter.bind_directly(procedure);
+  }
+  emitter.emit_and_return(procedure);
 }
 
 }  // namespace
 
-Imports emit_module(const Program& program, const std::string& entry, llvm::Module& module) {
-  Unit unit{.program = program, .module = module, .functions = {}, .imports = {}};
+void emit_module(const Program& program, const std::string& entry, llvm::Module& module) {
+  std::vector<llvm::Function*> functions;
+  Unit unit{program, module, [&](int position) { return functions.at(position); }};
   for (const Procedure& procedure : program.procedures) {
     const bool is_entry = &procedure == &program.procedures.back();
-    llvm::Function* function = is_entry ? declare_entry(entry, module) : declare(procedure, module);
-    function->setDoesNotThrow();
-    if (is_entry && only_delegates(procedure.body)) {
-      // Optimising a list of calls gains nothing, and takes more than linear time.
-      function->addFnAttr(llvm::Attribute::OptimizeNone);
-      function->addFnAttr(llvm::Attribute::NoInline);
-    }
-    Emitter emitter(unit, *function);
-    if (is_entry || procedure.share) {
-      emitter.bind_from_arrays(procedure);
-    } else {
-      emitter.bind_directly(procedure);
-    }
-    emitter.emit_and_return(procedure);
-    unit.functions.push_back(function);
+    // No C symbol has a dot, and no intrinsic starts like this. LLVM numbers names that repeat.
+    const std::string name = fmt::format("{}.{}", procedure.share ? "task" : "procedure", identifier(procedure.name));
+    functions.push_back(llvm::Function::Create(
+        type_of(program, procedure, module.getContext()),
+        is_entry ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage, is_entry ? entry : name, module));
+    define(unit, static_cast<int>(functions.size()) - 1);
   }
-  return std::move(unit.imports);
+}
+
+void emit_part(const Program& program, std::span<const int> procedures, llvm::Module& module) {
+  const auto function_for = [&](int position) {
+    const std::string symbol = position + 1 == std::ssize(program.procedures)
+                                   ? std::string(entry_symbol)
+                                   : fmt::format("{}{}", own_prefix, position);
+    llvm::FunctionType* type = type_of(program, program.procedures[position], module.getContext());
+    return llvm::cast<llvm::Function>(module.getOrInsertFunction(symbol, type).getCallee());
+  };
+  Unit unit{program, module, function_for};
+  for (const int position : procedures) define(unit, position);
 }
 
 }  // namespace tenloom::loops

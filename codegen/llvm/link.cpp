@@ -47,29 +47,39 @@ std::shared_ptr<orc::JITDylib> make_library() {
   return {&library, [](orc::JITDylib* dead) { llvm::consumeError(jit().session.removeJITDylib(*dead)); }};
 }
 
-void* resolve(const std::string& symbol, const Imports& imports) {
-  if (const auto found = imports.find(symbol); found != imports.end()) return found->second();
+void* resolve(const std::string& symbol, const Target& target) {
+  if (symbol == record_fault_symbol) return reinterpret_cast<void*>(&embedded::record_fault);
+  for (const Routine routine : {Routine::tile, Routine::pack_patches, Routine::read_clock}) {
+    for (const DType element : {f32, f64, i32, i64}) {
+      if (symbol == symbol_of(routine, element, target)) return address_of(routine, element, target);
+    }
+  }
   if (void* address = dlsym(RTLD_DEFAULT, symbol.c_str())) return address;
   throw Error(fmt::format("cannot load a compiled kernel: the C library has no function {}", symbol));
 }
 
 }  // namespace
 
-Code link(std::string_view object, const std::string& entry, const Imports& imports) {
+std::string symbol_of(Routine routine, DType element, const Target& target) {
+  return fmt::format("tenloom_{}_{}_{}", info(routine).name, name_of(element), target.name);
+}
+
+Code link(std::span<const std::string> objects, const Target& target) {
   orc::ExecutionSession& session = jit().session;
-  auto graph = checked(llvm::jitlink::createLinkGraphFromObject({object, "kernel"}));
-
-  // The object knows better than the module what is needed: without the instruction, `floor` becomes a call.
-  orc::SymbolMap externals;
-  for (const llvm::jitlink::Symbol* symbol : graph->external_symbols()) {
-    const auto address = orc::ExecutorAddr::fromPtr(resolve(symbol->getName().str(), imports));
-    externals[session.intern(symbol->getName())] = {address, llvm::JITSymbolFlags::Exported};
-  }
-
   const std::shared_ptr<orc::JITDylib> library = make_library();
+  // An object knows better than its module what is needed: without the instruction, `floor` becomes a call.
+  orc::SymbolMap externals;
+  for (const std::string& object : objects) {
+    auto graph = checked(llvm::jitlink::createLinkGraphFromObject({object, "kernel"}));
+    for (const llvm::jitlink::Symbol* symbol : graph->external_symbols()) {
+      if (symbol->getName().starts_with(own_prefix)) continue;
+      const auto address = orc::ExecutorAddr::fromPtr(resolve(symbol->getName().str(), target));
+      externals[session.intern(symbol->getName())] = {address, llvm::JITSymbolFlags::Exported};
+    }
+    check(jit().linker.add(*library, std::move(graph)));
+  }
   if (!externals.empty()) check(library->define(orc::absoluteSymbols(std::move(externals))));
-  check(jit().linker.add(*library, std::move(graph)));
-  const orc::ExecutorAddr address = checked(session.lookup({library.get()}, entry)).getAddress();
+  const orc::ExecutorAddr address = checked(session.lookup({library.get()}, entry_symbol)).getAddress();
   return {.entry = address.toPtr<embedded::Entry>(), .owner = library};
 }
 

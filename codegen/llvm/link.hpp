@@ -1,19 +1,23 @@
 #pragma once
 
-#include <functional>
-#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "runtime/compiled.hpp"
+#include "runtime/routines.hpp"
 
 namespace tenloom::loops {
 
-/// The runtime's functions that a module calls, by symbol. Each address is asked for only when the module is linked,
-/// since a target of another architecture has none.
-using Imports = std::map<std::string, std::function<void*()>>;
+// ORC keeps every symbol name that it has seen, so all kernels use the same ones.
+inline constexpr std::string_view own_prefix = "tenloom.";
+inline constexpr std::string_view entry_symbol = "tenloom.entry";
+inline constexpr std::string_view record_fault_symbol = "tenloom_record_fault";
 
-/// Loads an object file into this process. A symbol that it neither defines nor finds in `imports` is the C library's.
-Code link(std::string_view object, const std::string& entry, const Imports& imports);
+std::string symbol_of(Routine routine, DType element, const Target& target);
+
+/// Loads the object files of one kernel into this process. A symbol that is neither the kernel's own nor the runtime's
+/// is the C library's.
+Code link(std::span<const std::string> objects, const Target& target);
 
 }  // namespace tenloom::loops

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/parallel.hpp"
 #include "schedules/patterns.hpp"
 
 namespace tenloom::loops {
 namespace {
+
+constexpr std::int64_t elements_in_a_job = 1 << 18;
 
 /// What each value of one axis adds to an offset.
 using Table = std::vector<std::int64_t>;
@@ -31,12 +34,21 @@ template <class T>
 void copy(T* to, std::span<const Table> to_tables, const T* from, std::span<const Table> from_tables) {
   const Table& targets = to_tables[0];
   const Table& sources = from_tables[0];
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (to_tables.size() == 1)
-      std::memcpy(to + targets[i], from + sources[i], sizeof(T));
-    else
-      copy(to + targets[i], to_tables.subspan(1), from + sources[i], from_tables.subspan(1));
+  if (to_tables.size() == 1) {
+    for (std::size_t i = 0; i < targets.size(); ++i) std::memcpy(to + targets[i], from + sources[i], sizeof(T));
+    return;
   }
+  const auto copy_slice = [&](std::int64_t i) {
+    copy(to + targets[i], to_tables.subspan(1), from + sources[i], from_tables.subspan(1));
+  };
+  std::int64_t slice = 1;
+  for (const Table& table : to_tables.subspan(1)) slice *= std::ssize(table);
+  const std::int64_t together = std::max<std::int64_t>(elements_in_a_job / std::max<std::int64_t>(slice, 1), 1);
+  const auto copy_slices = [&](std::int64_t job) {
+    for (std::int64_t i = job * together; i < std::min((job + 1) * together, std::ssize(targets)); ++i) copy_slice(i);
+  };
+  if (std::ssize(targets) <= together) return copy_slices(0);
+  for_each_in_parallel((std::ssize(targets) + together - 1) / together, copy_slices);
 }
 
 }  // namespace
@@ -71,7 +83,8 @@ std::optional<Home> pack_constant(Context& context, int id) {
 
   std::vector<std::int64_t> shape;
   for (const Index& extent : home.views[0].buffer->extents) shape.push_back(extent.constant());
-  const Array packed(data->dtype(), shape);
+  const bool has_gaps = product(home.views[0].buffer->extents) != tensor.shape().size().index();
+  const Array packed = has_gaps ? Array(data->dtype(), shape) : Array::uninitialized(data->dtype(), shape);
   visit_dtype(data->dtype(),
               [&]<class T>(T) { copy(packed.mutable_values<T>().data(), *to, data->values<T>().data(), *from); });
   home.views = {{make_constant_buffer(stage.name, packed)}};

@@ -2,6 +2,7 @@
 // transposition or an interleaving, this pass moves whole vectors instead and rearranges them in registers.
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -13,6 +14,9 @@
 
 namespace tenloom::loops {
 namespace {
+
+/// So many neighbours are worth a masked load.
+constexpr int shortest_load = 4;
 
 struct Lane {
   Value vector;
@@ -51,6 +55,12 @@ Value gather(Builder& builder, const std::vector<Lane>& lanes) {
   return result;
 }
 
+Value first_lanes(Builder& builder, int count, int width) {
+  std::vector<Value> lanes(width, builder.constant({boolean}, false));
+  std::fill_n(lanes.begin(), count, builder.constant({boolean}, true));
+  return builder.pack(std::move(lanes));
+}
+
 /// Scalar accesses of one buffer for vectors of one width, whose offsets differ only by constants.
 template <class Item>
 class Neighbours {
@@ -60,16 +70,17 @@ class Neighbours {
     groups_[{access.buffer, offset - offset.constant(), width}].emplace(offset.constant(), item);
   }
 
-  /// Calls `visit` with each vector's worth at consecutive offsets.
-  void for_each_run(const std::function<void(const std::vector<Item>&)>& visit) const {
+  /// Calls `visit` with each vector's worth at consecutive offsets, and with what is left over if it is `enough`.
+  void for_each_run(const std::function<void(const std::vector<Item>&, int width)>& visit, int enough) const {
     for (const auto& [key, items] : groups_) {
+      const int width = std::get<int>(key);
+      const bool can_mask = size_of(std::get<Buffer>(key)->element) >= 4;
       std::vector<Item> run;
-      std::int64_t next = 0;
       for (const auto& [offset, item] : items) {
-        if (offset != next) run.clear();
         run.push_back(item);
-        next = offset + 1;
-        if (std::ssize(run) == std::get<int>(key)) visit(std::exchange(run, {}));
+        if (std::ssize(run) < width && items.contains(offset + 1)) continue;
+        if (std::ssize(run) == width || (can_mask && std::ssize(run) >= enough)) visit(run, width);
+        run.clear();
       }
     }
   }
@@ -118,8 +129,10 @@ class Combiner {
     const auto is_in_a_run = [&](Value scalar) { return loads_.contains({define, scalar.id}); };
     if (!std::ranges::all_of(pack->scalars, is_in_a_run)) return false;
     for (const Value scalar : pack->scalars) {
-      const auto& [first, lane] = loads_.at({define, scalar.id});
-      lanes.push_back({builder.load(now(*first), define->value.type), lane});
+      const auto& [first, count, lane] = loads_.at({define, scalar.id});
+      Access access = now(*first);
+      if (count < define->value.type.lanes) access.mask = first_lanes(builder, count, define->value.type.lanes);
+      lanes.push_back({builder.load(std::move(access), define->value.type), lane});
     }
     now.bind(define->value, gather(builder, lanes));
     return true;
@@ -167,23 +180,28 @@ class Combiner {
         packs.emplace(scalar.id, define);
       }
     }
-    loads.for_each_run([&](const std::vector<int>& run) {
-      for (int lane = 0; lane < std::ssize(run); ++lane) {
-        for (auto [pack, end] = packs.equal_range(run[lane]); pack != end; ++pack) {
-          if (pack->second->value.type.lanes == std::ssize(run))
-            loads_[{pack->second, run[lane]}] = {&defined_as<Load>({run[0]})->access, lane};
-        }
-      }
-    });
-    stores.for_each_run([&](const std::vector<const Store*>& run) {
-      for (const Store* store : run) stores_[store];
-      stores_[std::ranges::max(run)] = run;
-    });
+    loads.for_each_run(
+        [&](const std::vector<int>& run, int width) {
+          for (int lane = 0; lane < std::ssize(run); ++lane) {
+            for (auto [pack, end] = packs.equal_range(run[lane]); pack != end; ++pack) {
+              if (pack->second->value.type.lanes == width)
+                loads_[{pack->second, run[lane]}] = {&defined_as<Load>({run[0]})->access, static_cast<int>(run.size()),
+                                                     lane};
+            }
+          }
+        },
+        shortest_load);
+    stores.for_each_run(
+        [&](const std::vector<const Store*>& run, int /*width*/) {
+          for (const Store* store : run) stores_[store];
+          stores_[std::ranges::max(run)] = run;
+        },
+        INT_MAX);
   }
 
   std::unordered_map<int, const Define*> defines_;
-  /// For a Pack and a scalar of it: the first access of the scalar's run, and its place in that.
-  std::map<std::pair<const Define*, int>, std::pair<const Access*, int>> loads_;
+  /// For a Pack and a scalar of it: the first access of the scalar's run, that run's length, and its place in it.
+  std::map<std::pair<const Define*, int>, std::tuple<const Access*, int, int>> loads_;
   /// The stores that are part of a run. The last of each has the whole run, and the others nothing.
   std::unordered_map<const Store*, std::vector<const Store*>> stores_;
 };

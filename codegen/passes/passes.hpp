@@ -3,12 +3,13 @@
 // The passes over the loop IR, in the order in which they run. Each is in a file of its own name.
 
 #include "codegen/loops.hpp"
+#include "codegen/stopwatch.hpp"
 #include "edsl/index/facts.hpp"
 
 namespace tenloom::loops {
 
 /// Takes a lowered program to the form that the emitters spell. `facts` are those of its named dimensions.
-void run_passes(Program& program, const Facts& facts);
+void run_passes(Program& program, const Facts& facts, Stopwatch& watch);
 
 /// Gives each vector loop as many lanes as a register holds of the widest type in it.
 void choose_lanes(Body& body, const Target& target);
@@ -51,5 +52,8 @@ void promote_to_variables(Body& body);
 void hoist_index_terms(Procedure& procedure, Facts facts);
 
 void remove_dead_code(Body& body);
+
+/// Keeps one of each set of procedures that differ only in their names.
+void merge_procedures(Program& program);
 
 }  // namespace tenloom::loops

@@ -5,6 +5,7 @@
 #include <tenloom/codegen/emit.hpp>
 #include <tenloom/codegen/jit.hpp>
 #include <tenloom/codegen/profile.hpp>
+#include <tenloom/codegen/tune.hpp>
 #include <tenloom/edsl/arithmetic.hpp>
 #include <tenloom/edsl/control.hpp>
 #include <tenloom/edsl/differentiate.hpp>

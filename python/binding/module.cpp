@@ -189,10 +189,13 @@ void bind_kernels(nb::module_& module) {
   nb::class_<Callable>(module, "Kernel")
       .def("__init__",
            [](Callable* self, const Program& program, std::string_view backend, const std::string& target, int threads,
-              bool strict) {
+              bool strict, bool cache) {
              const Unlocked released;
-             new (self) Callable(
-                 program, {.backend = backend_named(backend), .target = target, .threads = threads, .strict = strict});
+             new (self) Callable(program, {.backend = backend_named(backend),
+                                           .target = target,
+                                           .threads = threads,
+                                           .strict = strict,
+                                           .cache = cache});
            })
       .def("__call__", &Callable::call)
       .def("run", &Callable::run, "Like a call, but takes the inputs in a list, and always returns a tuple.")

@@ -17,6 +17,7 @@ class Options(TypedDict, total=False):
     target: str
     threads: int
     strict: bool
+    cache: bool
 
 
 def check_options(options: Options) -> None:
@@ -39,6 +40,7 @@ class Kernel(_core.Kernel):
             options.get("target", "native"),
             options.get("threads", 0),
             options.get("strict", False),
+            options.get("cache", True),
         )
         self._program = program
         self._options = options

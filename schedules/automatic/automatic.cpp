@@ -30,8 +30,8 @@ std::unordered_map<const TensorNode*, int> count_reads(const Graph& graph) {
 /// Rewrites and schedules a function, except for the stages that its user has scheduled.
 class Scheduler {
  public:
-  Scheduler(const Function& function, const Target& target, bool is_strict)
-      : function_(function), recipe_{target, is_strict} {
+  Scheduler(const Function& function, const Target& target, bool is_strict, Choices* choices = nullptr)
+      : function_(function), recipe_{target, is_strict}, choices_(choices) {
     for (const TenExpr& tensor : function.graph().tensors) origins_[tensor.node().get()] = tensor.node().get();
   }
 
@@ -100,22 +100,24 @@ class Scheduler {
     for (const TenExpr& tensor : function_.graph().tensors) {
       if (const auto* array = tensor->as<Array>()) recipe_.constant_bytes += array->size() * size_of(array->dtype());
     }
-    const Sites sites = find_groups(function_, pinned(), recipe_.target);
+    const Sites sites = find_groups(function_, pinned(), recipe_.target, choices_);
     rewrite(definitions_of(function_), [&](const TenExpr& original, const TenExpr& stage) {
       if (const auto* scatter = stage->as<Scatter>()) inline_into(*scatter);
       if (!stage->as<Compute>()) return stage;
       const auto site = sites.find(original.node().get());
       recipe_.site = site == sites.end() ? Site() : site->second;
+      recipe_.choose = Chooser(choices_, stage);
       if (recipe_.site.is_anchor) groups_.push_back(recipe_.site.group);
       if (std::optional<TenExpr> running = plan_prefix(stage, recipe_)) return *running;
       if (std::optional<TenExpr> tiled = plan_product(with_integers_paired(stage, recipe_))) return *tiled;
       if (main_reduction(stage->as<Compute>()->bodies)) return plan_reduction(stage, recipe_);
-      const bool streams =
-          outputs_.contains(original.node().get()) && reads.at(original.node().get()) == 2 && may_outgrow_cache(stage);
-      recipe_.steps.emplace_back([stage, streams, site = recipe_.site, this](Schedule& schedule) {
-        schedule_plain_loops({schedule[stage], site}, recipe_.target);
-        if (streams) schedule[stage].stream(cache_bytes());
-      });
+      const bool may_stream = outputs_.contains(original.node().get()) && reads.at(original.node().get()) == 2 &&
+                              function_.graph().overwrites.empty();
+      recipe_.steps.emplace_back(
+          [stage, may_stream, site = recipe_.site, choose = recipe_.choose, this](Schedule& schedule) {
+            schedule_plain_loops({schedule[stage], site}, recipe_.target, choose);
+            if (may_stream) stream_if_large(schedule[stage], choose);
+          });
       if (reads.at(original.node().get()) == 1 && !recipe_.site.group && !joined_axis(*stage->as<Compute>()))
         recipe_.read_once.insert(stage.node().get());
       return stage;
@@ -134,12 +136,13 @@ class Scheduler {
     return plan_contraction(stage, *product, recipe_);
   }
 
-  /// An output this large will have left the cache before it is read, so reading its lines in to write them is a waste.
-  std::int64_t cache_bytes() const { return 24 * recipe_.target.l2_bytes; }
-  bool may_outgrow_cache(const TenExpr& output) const {
-    return function_.graph().overwrites.empty() &&
-           estimate(output.shape().size().index(), HUGE_VAL) * size_of(output.dtype()) >=
-               static_cast<double>(cache_bytes());
+  /// A large output will have left the cache before it is read, so reading its lines in to write them is a waste.
+  void stream_if_large(Stage output, const Chooser& choose) const {
+    const double bytes = estimate(output.tensor().shape().size().index(), HUGE_VAL) * size_of(output.tensor().dtype());
+    const std::int64_t room = recipe_.target.l2_bytes;
+    if (bytes < static_cast<double>(room)) return;
+    const std::int64_t least = choose.among("bytes from which stores stream", 24 * room, {room, 1024 * room});
+    if (bytes >= static_cast<double>(least)) output.stream(least);
   }
 
   void inline_into(const Scatter& scatter) {
@@ -173,6 +176,7 @@ class Scheduler {
 
   Function function_;
   Recipe recipe_;
+  Choices* choices_;
   std::unordered_map<const TensorNode*, bool> left_;
   std::unordered_map<const TensorNode*, const TensorNode*>
       origins_;  ///< Of the present function's stages, in the first.
@@ -228,8 +232,8 @@ void transplant(const Plan& from, const std::vector<bool>& named, const Replacem
 
 }  // namespace
 
-Schedule schedule_automatically(const Function& function, const Target& target, bool is_strict) {
-  return Scheduler(function, target, is_strict).run();
+Schedule schedule_automatically(const Function& function, const Target& target, bool is_strict, Choices* choices) {
+  return Scheduler(function, target, is_strict, choices).run();
 }
 
 Schedule schedule_the_rest(const Schedule& partial, const Target& target, bool is_strict) {

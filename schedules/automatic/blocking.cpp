@@ -142,7 +142,33 @@ class CostModel {
   double depth_block_;
 };
 
+Packing revised(Packing usual, const Factor& factor, bool is_columns, bool is_one_task, const Chooser& choose) {
+  std::vector<std::int64_t> ways;
+  const auto allow = [&](Packing way) { ways.push_back(static_cast<std::int64_t>(way)); };
+  if (factor.is_plain && (!is_columns || factor.source == Source::contiguous)) allow(Packing::none);
+  if (factor.source != Source::window && factor.source != Source::narrow && (is_columns || !is_one_task))
+    allow(Packing::whole);
+  if (factor.source != Source::constant) allow(Packing::per_task);
+  return static_cast<Packing>(choose.among(is_columns ? "packing of the columns" : "packing of the rows",
+                                           static_cast<std::int64_t>(usual), ways));
+}
+
 }  // namespace
+
+Blocking revised(Blocking usual, const ProductShape& shape, const Target& target, const Chooser& choose) {
+  auto& [rows, columns, is_parallel, cost] = usual;
+  // With 0, one call of the tile takes all of a task's rows.
+  const std::int64_t tile = choose.among("rows in a call", rows.tile > target.tile_rows ? 0 : rows.tile,
+                                         {0, target.tile_rows - 1, target.tile_rows, 4L * target.tile_rows});
+  const std::int64_t unit = std::max<std::int64_t>(tile, 1);
+  rows.block = choose.size("rows in a task", (rows.block + unit - 1) / unit * unit, unit, shape.rows.extent);
+  rows.tile = tile == 0 ? rows.block : tile;
+  columns.block = choose.size("columns in a task", columns.block, columns.tile, shape.columns.extent);
+  rows.packing = revised(rows.packing, shape.rows, false, shape.is_one_task, choose);
+  columns.packing = revised(columns.packing, shape.columns, true, shape.is_one_task, choose);
+  is_parallel = !shape.is_one_task && choose.whether("threads", is_parallel);
+  return usual;
+}
 
 Blocking choose_blocking(const ProductShape& shape, double depth_block, const Target& target) {
   return CostModel(shape, depth_block, target).best();

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "runtime/target.hpp"
+#include "schedules/automatic/choices.hpp"
 
 namespace tenloom {
 
@@ -53,5 +54,8 @@ struct Blocking {
 
 /// The cheapest blocking, given the depth that is summed in one call of the tile.
 Blocking choose_blocking(const ProductShape& shape, double depth_block, const Target& target);
+
+/// `usual`, with any other answers that the tuner gives.
+Blocking revised(Blocking usual, const ProductShape& shape, const Target& target, const Chooser& choose);
 
 }  // namespace tenloom

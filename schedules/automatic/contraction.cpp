@@ -37,8 +37,9 @@ DepthCut cut_depth(std::span<const Axis> axes, double longest) {
 }
 
 /// A panel of this depth fits the first-level cache. One that is too wide for that may as well be deep.
-double deepest_block(DType type, const Target& target) {
-  return longest_chain * (target.has_wide_panels() ? 1 : 4.0 / size_of(type));
+double deepest_block(DType type, const Recipe& recipe) {
+  const std::int64_t usual = recipe.target.has_wide_panels() ? longest_chain : longest_chain * 4 / size_of(type);
+  return static_cast<double>(recipe.choose.among("depth of a block", usual, {64, 128, 256, longest_chain}));
 }
 
 class ContractionPlan {
@@ -46,14 +47,16 @@ class ContractionPlan {
   ContractionPlan(const TenExpr& stage, Product product, const Recipe& recipe)
       : product_(std::move(product)),
         factors_{PackedFactor(stage, product_, 0, recipe), PackedFactor(stage, product_, 1, recipe)},
-        cut_(cut_depth(product_.depth, deepest_block(product_.reduction.dtype(), recipe.target))),
+        cut_(cut_depth(product_.depth, deepest_block(product_.reduction.dtype(), recipe))),
         site_(recipe.site),
+        choose_(recipe.choose),
         stage_(stage) {
-    choose_roles(recipe.target);
+    choose_roles(recipe);
     if (reads_far_columns(recipe.target)) {
       cut_ = cut_depth(product_.depth, rows_read_together);
-      choose_roles(recipe.target);
+      choose_roles(recipe);
     }
+    blocking_ = revised(blocking_, shape_with(rows_), recipe.target, recipe.choose);
     const bool is_deep =
         product_.reduction.dtype() == f32 && estimate_points(product_.depth, HUGE_VAL) > deepest_narrow_sum;
     const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth);
@@ -99,8 +102,9 @@ class ContractionPlan {
     const auto [row_block, row_tile, row] = cut_side(stage, runs[rows_], blocking_.rows);
     const auto [column_block, column_tile, column] = cut_side(stage, runs[1 - rows_], blocking_.columns);
     // A thread keeps to its own part of the larger factor.
-    const bool has_more_rows = factors_[rows_].traits().extent > 2 * factors_[1 - rows_].traits().extent;
-    task.insert(task.end(), {has_more_rows ? row_block : column_block, has_more_rows ? column_block : row_block});
+    const bool rows_first =
+        choose_.whether("rows outermost", factors_[rows_].traits().extent > 2 * factors_[1 - rows_].traits().extent);
+    task.insert(task.end(), {rows_first ? row_block : column_block, rows_first ? column_block : row_block});
     stage.reorder(joined({task, depth_loops, {row_tile, column_tile, row, column}, in_tile}));
     if (blocking_.is_parallel) stage.parallel(fuse_all(stage, task));
 
@@ -109,7 +113,8 @@ class ContractionPlan {
       schedule[*block_sums_].compute_at(stage_, column_tile).tensorize(block_sums_->axis(-2));
     } else {
       stage.tensorize(row);
-      if (blocking_.rows.tile > recipe.target.tile_rows) prefetch_epilogue(stage, column_tile);
+      if (choose_.whether("prefetch for the epilogue", blocking_.rows.tile > recipe.target.tile_rows))
+        prefetch_epilogue(stage, column_tile);
     }
     const std::size_t blocked_axes = cut_.axis + (product_.depth[cut_.axis]->range.extent() == cut_.step ? 0 : 1);
     for (const int side : {0, 1}) {
@@ -146,26 +151,31 @@ class ContractionPlan {
 
   const FactorBlocking& blocking_of(int side) const { return side == rows_ ? blocking_.rows : blocking_.columns; }
 
-  /// Either factor can supply the tile's rows.
-  void choose_roles(const Target& target) {
+  ProductShape shape_with(int rows) const {
     double batch = 1;
     for (const Product::BatchIndex& index : product_.batch) batch *= estimate(index.extent(), 4);
-    blocking_.cost = HUGE_VAL;
-    for (const int rows : {0, 1}) {
-      ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth, unknown_depth),
-                         factors_[rows].traits(), factors_[1 - rows].traits()};
-      if (site_.group) {
-        if (!contains(product_.sides[rows].run, stage_.axis(site_.tiled.back()))) continue;
-        shape.columns.repeats *= std::ceil(shape.rows.extent / static_cast<double>(site_.group->rows));
-        shape.rows.extent = static_cast<double>(site_.group->rows);
-        shape.batch = 1;
-        shape.is_one_task = true;
-      }
-      const Blocking candidate = choose_blocking(shape, cut_.size, target);
-      if (candidate.cost >= blocking_.cost) continue;
-      rows_ = rows;
-      blocking_ = candidate;
+    ProductShape shape{product_.reduction.dtype(), batch, estimate_points(product_.depth, unknown_depth),
+                       factors_[rows].traits(), factors_[1 - rows].traits()};
+    if (site_.group) {
+      shape.columns.repeats *= std::ceil(shape.rows.extent / static_cast<double>(site_.group->rows));
+      shape.rows.extent = static_cast<double>(site_.group->rows);
+      shape.batch = 1;
+      shape.is_one_task = true;
     }
+    return shape;
+  }
+
+  /// Either factor can supply the tile's rows, except in a group.
+  void choose_roles(const Recipe& recipe) {
+    const auto blocking_with = [&](int rows) { return choose_blocking(shape_with(rows), cut_.size, recipe.target); };
+    if (site_.group) {
+      rows_ = contains(product_.sides[0].run, stage_.axis(site_.tiled.back())) ? 0 : 1;
+      blocking_ = blocking_with(rows_);
+      return;
+    }
+    const std::array both = {blocking_with(0), blocking_with(1)};
+    rows_ = choose_.whether("rows from the second factor", both[1].cost < both[0].cost) ? 1 : 0;
+    blocking_ = both[rows_];
   }
 
   /// Whether the tile would go down a large matrix in place, and so take only a line from each page.
@@ -222,6 +232,7 @@ class ContractionPlan {
   std::array<PackedFactor, 2> factors_;
   DepthCut cut_;
   Site site_;
+  Chooser choose_;
   int rows_ = 0;  ///< The side that supplies the tile's rows.
   Blocking blocking_{};
   TenExpr stage_;

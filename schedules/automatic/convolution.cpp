@@ -169,15 +169,17 @@ std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recip
   const bool suits = convolution.has_features_last()
                          ? row_of_taps >= 8 && features >= target.lanes(type)
                          : row_of_taps >= 16 && features >= (packs_slowly ? 1 : 2) * target.tile_columns(type);
-  if (!suits || (channels > few_channels && !packs_slowly) || !convolution.stage.shape().size().as_constant())
-    return std::nullopt;
-  // If the tile's rows are one line of the result, it reads the image in place, but each line passes over all of the
+  if (!convolution.stage.shape().size().as_constant()) return std::nullopt;
+  // With one line of the result as its rows the tile reads the image in place, but each line passes over all the
   // filter.
-  const bool by_lines = estimate(across.position->range.end) >= 2 * target.tile_rows &&
-                        filter_bytes <= static_cast<double>(target.l2_bytes) / 2;
-  if (!by_lines && (!packs_slowly || convolution.has_features_last() || channels < target.lanes(type) ||
-                    !convolution.has_constant_filter()))
+  const bool lines_suit = estimate(across.position->range.end) >= 2 * target.tile_rows &&
+                          filter_bytes <= static_cast<double>(target.l2_bytes) / 2;
+  const bool turning_pays = packs_slowly && !convolution.has_features_last() && channels >= target.lanes(type) &&
+                            convolution.has_constant_filter();
+  if (!recipe.choose.whether("padded image",
+                             suits && (channels <= few_channels || packs_slowly) && (lines_suit || turning_pays)))
     return std::nullopt;
+  const bool by_lines = recipe.choose.whether("line by line", lines_suit);
 
   const TenExpr padded = convolution.pad_image({down.reach(), across.reach()});
   const TenExpr turned = convolution.turned(convolution.sum_over(padded));

@@ -166,8 +166,9 @@ bool follows_maximum(const TenExpr& stage, const Index& length, int steps) {
 
 class Grouper {
  public:
-  Grouper(const Graph& graph, const std::unordered_set<const TensorNode*>& pinned, const Target& target)
-      : target_(target) {
+  Grouper(const Graph& graph, const std::unordered_set<const TensorNode*>& pinned, const Target& target,
+          Choices* choices)
+      : target_(target), choices_(choices) {
     for (const TenExpr& output : graph.outputs) whole_.insert(output.node().get());
     for (auto tensor = graph.tensors.rbegin(); tensor != graph.tensors.rend(); ++tensor) {
       const auto* compute = (*tensor)->as<Compute>();
@@ -188,8 +189,11 @@ class Grouper {
       const auto is_large = [](const Member& member) {
         return points_of(*member.stage->as<Compute>()) >= smallest_member;
       };
-      if (std::ranges::none_of(std::span(draft.members).subspan(1), is_large)) continue;
-      const auto group = std::make_shared<Group>(size_tiles(draft));
+      const Chooser choose(choices_, draft.members[0].stage);
+      if (draft.members.size() == 1 ||
+          !choose.whether("fusion", std::ranges::any_of(std::span(draft.members).subspan(1), is_large)))
+        continue;
+      const auto group = std::make_shared<Group>(size_tiles(draft, choose));
       for (const auto& [stage, bands] : draft.members) {
         Site& site = sites[stage.node().get()] = {group, stage.same_as(draft.members[0].stage)};
         for (const int axis : draft.tiled) site.tiled.push_back(bands.at(axis).axis);
@@ -325,7 +329,7 @@ class Grouper {
                                            draft.footprint(draft.tiled) <= static_cast<double>(target_.l2_bytes));
   }
 
-  Group size_tiles(Draft& draft) const {
+  Group size_tiles(Draft& draft, const Chooser& choose) const {
     const double room = static_cast<double>(target_.l1_bytes) / 2;
     std::vector<int>& tiled = draft.tiled;
     while (tiled.size() > 1 && !draft.has_product) {
@@ -341,7 +345,7 @@ class Grouper {
     if (const std::int64_t halo = draft.halo(tiled.back()); halo > 0) {
       const double strips = std::ceil(
           height / std::clamp(24.0 * static_cast<double>(halo), std::min(32.0, tallest), std::max(tallest, 8.0)));
-      group.strip = static_cast<std::int64_t>(std::ceil(height / strips));
+      group.strip = choose.size("rows in a strip", static_cast<std::int64_t>(std::ceil(height / strips)), 1, height);
       // Each member keeps about four rows.
       const int last = draft.members[0].stage.rank() - 1;
       const auto follows_columns = [&](const Member& member) {
@@ -349,10 +353,15 @@ class Grouper {
       };
       const double pieces = std::ceil(4 * row_bytes / static_cast<double>(4 * target_.l1_bytes));
       const bool is_open = !draft.members[0].stage.shape()[last].as_constant();
-      if ((pieces > 1 || is_open) && last > tiled.back() && draft.extent(last) >= 1024 &&
-          std::ranges::all_of(draft.members, follows_columns))
-        group.columns = 64 * static_cast<std::int64_t>(std::max(8.0, std::ceil(draft.extent(last) / pieces / 64))) *
-                        (is_open ? 2 : 1);
+      if (last > tiled.back() && draft.extent(last) >= 1024 && std::ranges::all_of(draft.members, follows_columns)) {
+        const std::int64_t width =
+            64 * static_cast<std::int64_t>(std::max(8.0, std::ceil(draft.extent(last) / pieces / 64)));
+        group.columns = choose.among("columns in a strip",
+                                     is_open      ? 2 * width
+                                     : pieces > 1 ? width
+                                                  : 0,
+                                     {0, 128, 256, 512, 1024, 2048});
+      }
     } else if (draft.has_product) {
       // Each tile streams the products' other factors, which for long rows come from beyond the second-level cache.
       const bool is_short = row_bytes <= static_cast<double>(target_.l1_bytes) / 2 &&
@@ -366,6 +375,9 @@ class Grouper {
       group.rows = static_cast<std::int64_t>(
           std::bit_floor(static_cast<std::uint64_t>(std::clamp(room / 2 / widest, 1.0, std::min(tallest, 256.0)))));
     }
+    if (group.strip == 0)
+      group.rows = choose.size("rows in a group's tile", group.rows, draft.has_product ? target_.tile_rows : 1,
+                               std::min(height, 256.0));
     group.tiles = draft.count(tiled) / static_cast<double>(group.rows);
     for (const Member& member : draft.members) {
       const Compute& compute = *member.stage->as<Compute>();
@@ -375,6 +387,7 @@ class Grouper {
   }
 
   const Target& target_;
+  Choices* choices_;
   std::vector<Draft> drafts_;
   std::unordered_map<const TensorNode*, Seat> seats_;
   std::unordered_map<const TensorNode*, std::vector<std::pair<TenExpr, Expr>>> readers_;
@@ -383,8 +396,9 @@ class Grouper {
 
 }  // namespace
 
-Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target) {
-  return Grouper(function.graph(), pinned, target).sites();
+Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target,
+                  Choices* choices) {
+  return Grouper(function.graph(), pinned, target, choices).sites();
 }
 
 }  // namespace tenloom

@@ -10,6 +10,7 @@
 
 #include "edsl/nodes.hpp"
 #include "runtime/target.hpp"
+#include "schedules/automatic/choices.hpp"
 
 namespace tenloom {
 
@@ -44,7 +45,8 @@ struct Site {
 using Sites = std::unordered_map<const TensorNode*, Site>;
 
 /// Groups the stages of `function`, except those that are `pinned`.
-Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target);
+Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target,
+                  Choices* choices);
 
 /// The loops of a stage that are left to schedule once its site has taken its own.
 struct Frame {

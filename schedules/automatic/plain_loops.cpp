@@ -27,11 +27,12 @@ constexpr double largest_unrolled_window = 25;
 
 class PlainLoops {
  public:
-  PlainLoops(Frame frame, const Target& target)
+  PlainLoops(Frame frame, const Target& target, const Chooser& choose)
       : frame_(std::move(frame)),
         stage_(frame_.stage),
         compute_(*stage_.tensor()->as<Compute>()),
         target_(target),
+        choose_(choose),
         terms_(estimate_points(frame_.reduced)) {
     const std::size_t count = count_row_axes();
     outer_.assign(frame_.spatial.begin(), frame_.spatial.end() - static_cast<std::ptrdiff_t>(count));
@@ -53,7 +54,10 @@ class PlainLoops {
     std::vector<Axis> order = outer_;
     order.insert(order.end(), inner_.begin(), inner_.end());
     stage_.reorder(order).vectorize(order.back());
-    frame_.share(outer_, length_ * estimate_work(compute_.bodies));
+    const double work = length_ * estimate_work(compute_.bodies);
+    const bool is_small = estimate_points(outer_, HUGE_VAL) * work < 2 * smallest_task;
+    const bool is_shared = !frame_.site.group && choose_.whether("threads", !is_small);
+    if (is_shared) frame_.share(outer_, is_small ? 2 * smallest_task : work);
   }
 
  private:
@@ -79,13 +83,14 @@ class PlainLoops {
   /// Cuts an outer loop, and gives the inner part.
   Axis take_from_outer(const Axis& loop, std::int64_t factor) {
     const auto [block, line] = stage_.split(loop, factor);
-    *std::ranges::find_if(outer_, [&](const Axis& other) { return other.same_as(loop); }) = block;
     length_ *= std::min(static_cast<double>(factor), estimate(loop->range.extent(), HUGE_VAL));
+    *std::ranges::find_if(outer_, [&](const Axis& other) { return other.same_as(loop); }) = block;
     return line;
   }
 
   /// Up to `wanted` vectors, but no more than the row has.
-  std::int64_t step_of(int wanted) const {
+  std::int64_t step_of(int usual) const {
+    const std::int64_t wanted = choose_.among("vectors in a step", usual, {1, 2, 4, 8});
     return lanes_ *
            static_cast<std::int64_t>(std::clamp(std::ceil(length_ / lanes_), 1.0, static_cast<double>(wanted)));
   }
@@ -103,10 +108,11 @@ class PlainLoops {
 
     const std::int64_t line =
         std::clamp<std::int64_t>(cache_line / size_of(compute_.bodies[0].dtype()), transposed_tile, 16);
-    cut_row(4 * line);
-    const auto [tile, unrolled] =
-        stage_.split(take_from_outer(along, transposed_length),
-                     std::clamp<std::int64_t>(target_.lanes(compute_.bodies[0].dtype()), transposed_tile, line));
+    cut_row(choose_.among("lines in a transposed block", 4, {1, 2, 8, 16}) * line);
+    const auto [tile, unrolled] = stage_.split(
+        take_from_outer(along,
+                        choose_.among("length of a transposed block", transposed_length, {32, 64, 128, 256, 1024})),
+        std::clamp<std::int64_t>(target_.lanes(compute_.bodies[0].dtype()), transposed_tile, line));
     const auto [step, lane] = stage_.split(*row_, line);
     stage_.unroll(unrolled);
     inner_ = {step, tile, unrolled, lane};
@@ -146,6 +152,10 @@ class PlainLoops {
       if (axis->range.extent().is_constant() && terms_ > 0) stage_.unroll(axis);
       inner_.push_back(axis);
     }
+    // Neighbouring rows share most of their window.
+    const std::int64_t rows =
+        outer_.empty() || frame_.site.group ? 1 : choose_.among("rows in a step", 1, {2, 3, 4, 7});
+    if (rows > 1) stage_.unroll(inner_.emplace_back(take_from_outer(outer_.back(), rows)));
     inner_.push_back(lane);
   }
 
@@ -195,6 +205,7 @@ class PlainLoops {
   Stage stage_;
   const Compute& compute_;
   const Target& target_;
+  const Chooser& choose_;
   double terms_;
   std::vector<Axis> outer_;
   std::optional<Axis> row_;
@@ -221,11 +232,11 @@ std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops
   return step;
 }
 
-void schedule_plain_loops(Frame frame, const Target& target) {
+void schedule_plain_loops(Frame frame, const Target& target, const Chooser& choose) {
   if (frame.spatial.empty()) return;
   const std::optional<Axis> joined = joined_axis(*frame.stage.tensor()->as<Compute>());
   if (joined) frame.stage.partition(*joined);
-  PlainLoops(std::move(frame), target).run();
+  PlainLoops(std::move(frame), target, choose).run();
 }
 
 void plan_plain_loops(const TenExpr& stage, Recipe& recipe) {

@@ -22,7 +22,8 @@ struct Recipe {
   bool is_strict;                   ///< Whether algorithms that round differently are ruled out.
   std::int64_t constant_bytes = 0;  ///< Of the whole function.
   std::vector<Step> steps;
-  Site site;  ///< Of the stage that is being planned.
+  Site site;       ///< Of the stage that is being planned,
+  Chooser choose;  ///< and for it.
   /// The stages without reductions that are read in just one place.
   std::unordered_set<const TensorNode*> read_once;
   /// The stages that a user has laid out or inlined, which the runtime's kernels therefore cannot read.

@@ -58,7 +58,8 @@ bool has_shared_read(const Compute& compute, const Expr& reduction) {
   });
 }
 
-Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& target, bool is_in_group) {
+Cut choose_cut(const Compute& compute, const Expr& reduction, const Recipe& recipe) {
+  const Target& target = recipe.target;
   const std::vector<Axis>& axes = reduction->as<node::Reduce>()->axes;
   // A search's second value is the position, which is the same however the axes are walked.
   const auto in_run = static_cast<std::ptrdiff_t>(count_contiguous(std::span(reduction->operands).first(1), axes));
@@ -74,7 +75,7 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
     is_along_rows = along < across || (along == across && is_along_rows);
   }
   if (is_along_rows && run_length >= 2 * lanes) {
-    cut.lanes = run_length >= 32 * lanes ? 4 * lanes : lanes;
+    cut.lanes = recipe.choose.whether("four vectors of partial results", run_length >= 32 * lanes) ? 4 * lanes : lanes;
     cut.widens = is_long_f32_sum(reduction, static_cast<double>(cut.lanes));
     if (cut.widens && cut.others.empty()) {
       cut.block = longest_chain / 2;
@@ -88,13 +89,13 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Target& targ
 
   const double step = cut.others.empty() ? static_cast<double>(cut.lanes) : estimate_points(std::span(axes).subspan(1));
   const double work = std::max(1.0, cut.lanes > 1 ? 1 : estimate_points(compute.axes));
-  if (is_in_group) return cut;
+  if (recipe.site.group) return cut;
   // Down long columns, each block of rows is a task that reads on and on, and needs no wider sums.
   const double terms = estimate_points(axes);
   if (cut.lanes == 1 && !is_along_rows && cut.others.empty() && terms >= 2 * rows_in_a_block && work >= 128 &&
       terms * work * 4 > 4.0 * static_cast<double>(target.l2_bytes) &&
       (!has_shared_read(compute, reduction) || sweeps_matrix(compute, target))) {
-    cut.block = rows_in_a_block;
+    cut.block = recipe.choose.among("rows in a block", rows_in_a_block, {64, 128, longest_chain});
     cut.is_shared = true;
     cut.widens = false;
   } else if (results < many_results &&
@@ -229,13 +230,12 @@ TenExpr plan_reduction(const TenExpr& stage, Recipe& recipe) {
   const Target& target = recipe.target;
   const bool is_empty = estimate_points(compute.axes) * estimate_points(reduction->as<node::Reduce>()->axes) == 0;
   const Site site = recipe.site;
-  const Cut cut = !is_empty && can_stand_alone(compute, reduction)
-                      ? choose_cut(compute, reduction, target, site.group != nullptr)
-                      : Cut();
+  const Cut cut = !is_empty && can_stand_alone(compute, reduction) ? choose_cut(compute, reduction, recipe) : Cut();
   if (cut.lanes == 1 && cut.block == 0) {
     TenExpr whole = with_bodies(stage, with_long_sums_widened(compute.bodies));
-    recipe.steps.emplace_back(
-        [whole, site, &target](Schedule& schedule) { schedule_plain_loops({schedule[whole], site}, target); });
+    recipe.steps.emplace_back([whole, site, &target, choose = recipe.choose](Schedule& schedule) {
+      schedule_plain_loops({schedule[whole], site}, target, choose);
+    });
     return whole;
   }
 

@@ -13,6 +13,11 @@
 namespace tenloom::runtime_tests {
 namespace {
 
+Code compile_and_load(std::string_view source, const std::string& entry_symbol) {
+  const TemporaryFolder folder;
+  return load_library(compile_library(source, folder.path()), entry_symbol);
+}
+
 namespace fs = std::filesystem;
 
 /// Sets an environment variable while it lives.

@@ -24,6 +24,8 @@ struct Options {
   /// Whether the automatic schedule keeps to the arithmetic as written, but for the order of sums. Otherwise it may use
   /// Winograd's convolution, fold a batch norm into weights, and divide a softmax by a reciprocal.
   bool strict = false;
+  /// Whether `jit` may reuse a kernel that this process or another has built, and keep this one for the same.
+  bool cache = true;
 };
 
 /// The schedule that the compiler picks for a function. Its own function is a rewritten one with the same interface.

@@ -19,11 +19,18 @@ struct GroupProfile {
   double gbps() const { return bytes / milliseconds / 1e6; }
 };
 
+/// One step of a build.
+struct BuildStep {
+  std::string name;
+  double milliseconds = 0;
+};
+
 struct Profile {
   std::vector<GroupProfile> groups;  ///< In the order in which they run.
   /// What the same threads reach in `f32` multiply-adds, and in bytes read and written by a copy that no cache holds.
   double peak_gflops = 0;
   double copy_gbps = 0;
+  std::vector<BuildStep> build;  ///< Of a warm build with no cache, in order.
 };
 
 /// Times each part of a program on these inputs, through the LLVM back end.

@@ -5,6 +5,7 @@
 #include <tenloom/edsl/evaluate.hpp>
 
 #include "edsl/axes.hpp"
+#include "runtime/parallel.hpp"
 #include "schedules/automatic/winograd/transforms.hpp"
 #include "schedules/patterns.hpp"
 
@@ -81,23 +82,25 @@ Array transform_constant_filter(const Convolution& convolution, const FilterLayo
       weights_of(make_compute("filter", axes, {convolution.filter_at(axes[0], axes[1], axes[2], axes[3])}));
   std::vector<std::int64_t> shape;
   for (const DimExpr& extent : layout.shape(convolution)) shape.push_back(*extent.as_constant());
-  Array transformed(weights.array.dtype(), shape);
+  Array transformed = features % layout.block == 0 ? Array::uninitialized(weights.array.dtype(), shape)
+                                                   : Array(weights.array.dtype(), shape);
 
   const auto matrix = filter_matrix(layout.size);
   const std::int64_t apart = layout.block * channels;
   const auto fill = [&]<class T>(T) {
-    for (std::int64_t first = 0; first < features; first += layout.panel) {
+    const T* const source = weights.array.values<T>().data() + weights.origin;
+    for_each_in_parallel((features + layout.panel - 1) / layout.panel, [&](std::int64_t number) {
+      const std::int64_t first = number * layout.panel;
       T* const panel = transformed.mutable_values<T>().data() +
                        first / layout.block * std::ssize(matrix) * std::ssize(matrix) * apart +
                        first % layout.block * channels;
-      const T* const source = weights.array.values<T>().data() + weights.origin;
       for (std::int64_t c = 0; c < channels; ++c) {
         for (std::int64_t k = first; k < std::min(first + layout.panel, features); k += at_once) {
           transform_filters(source + k * weights.strides[0] + c * weights.strides[1], weights.strides,
                             std::min(at_once, features - k), matrix, panel + c * layout.panel + k - first, apart);
         }
       }
-    }
+    });
   };
   transformed.dtype() == f32 ? fill(0.0F) : fill(0.0);
   return transformed;

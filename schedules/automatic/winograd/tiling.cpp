@@ -87,7 +87,7 @@ class CostModel {
 
 }  // namespace
 
-std::optional<Tiling> choose_tiling(const Shape& shape, const Target& target) {
+std::optional<Tiling> choose_tiling(const Shape& shape, const Target& target, const Chooser& choose) {
   if (std::min(shape.channels, shape.features) < fewest_channels) return std::nullopt;
   const double depth = 9 * shape.channels;
   const double sums =
@@ -97,6 +97,18 @@ std::optional<Tiling> choose_tiling(const Shape& shape, const Target& target) {
       cycles::spread_evenly(std::max(sums, depth * shape.features * size_of(shape.type) * cycles::streamed_byte));
   std::optional<Tiling> best;
   for (const int size : {2, 4}) CostModel(shape, size, target).search(best, cost);
+
+  const auto size = static_cast<int>(choose.among("side of Winograd's tile", best ? best->size : 0, {0, 2, 4}));
+  if (size == 0) return std::nullopt;
+  if (!best || best->size != size) {
+    cost = HUGE_VAL;
+    CostModel(shape, size, target).search(best, cost);
+  }
+  const double tiles = shape.batch * std::ceil(shape.height / size) * std::ceil(shape.width / size);
+  best->tiles = choose.size("tiles in a task", best->tiles, 1, tiles);
+  best->features = choose.size("features in a task", best->features, target.tile_columns(shape.type), shape.features);
+  best->shares_tiles = choose.whether("tiles shared among tasks", static_cast<double>(best->features) < shape.features);
+  best->is_parallel = choose.whether("threads", best->is_parallel);
   return best;
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "runtime/target.hpp"
+#include "schedules/automatic/choices.hpp"
 
 namespace tenloom::winograd {
 
@@ -30,6 +31,6 @@ struct Tiling {
 };
 
 /// The cheapest tiling, if it beats the direct sum.
-std::optional<Tiling> choose_tiling(const Shape& shape, const Target& target);
+std::optional<Tiling> choose_tiling(const Shape& shape, const Target& target, const Chooser& choose);
 
 }  // namespace tenloom::winograd

@@ -155,14 +155,16 @@ class Plan {
   std::pair<Axis, Axis> schedule_tasks(Stage stage) const {
     std::vector<Axis> grid = stage.loops();
     const auto [block, features] = stage.split(grid.back(), layout_.block);
-    const auto [panel, lane] = stage.split(features, layout_.panel);
+    const auto [panel, in_panel] = stage.split(features, layout_.panel);
     const auto [across, column] = stage.split(grid.end()[-2], tiling_.size);
     const auto [down, row] = stage.split(grid.end()[-3], tiling_.size);
     stage.reorder({down, across, row, column});
     grid.resize(grid.size() - 3, down);
     grid.insert(grid.end(), {down, across});
     const auto [tiles, tile] = stage.split(fuse_all(stage, grid), tiling_.tiles);
-    stage.reorder({tiles, block, tile, panel, row, column, lane}).vectorize(lane);
+    // Each vector has its own copy of the repair, which is slow to compile.
+    const auto [vector, lane] = stage.split(in_panel, lanes_);
+    stage.reorder({tiles, block, tile, panel, row, column, vector, lane}).vectorize(lane);
     const Axis task = stage.fuse(tiles, block);
     if (tiling_.is_parallel) stage.parallel(task);
     return {task, panel};
@@ -218,7 +220,7 @@ std::optional<TenExpr> plan_winograd(const Convolution& convolution, Recipe& rec
       {type, estimate_points(convolution.batch, 2), extent(convolution.slides[0].position),
        extent(convolution.slides[1].position), extent(convolution.channel), extent(convolution.feature),
        convolution.has_constant_filter(), 4 * recipe.constant_bytes <= 16 * recipe.target.l2_bytes},
-      recipe.target);
+      recipe.target, recipe.choose);
   if (!tiling) return std::nullopt;
   const winograd::Plan plan(convolution, *tiling, recipe.target);
   recipe.steps.emplace_back([plan, &target = recipe.target](Schedule& schedule) { plan.schedule(schedule, target); });
