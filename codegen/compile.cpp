@@ -44,6 +44,7 @@ const Target& runnable_target(const Options& options) {
 Binary make_binary(Program program, Backend backend) {
   Binary binary;
   if (backend == Backend::llvm) {
+    split_entry(program);
     binary.files = compile_objects(program);
   } else {
     const TemporaryFolder folder;

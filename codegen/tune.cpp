@@ -54,7 +54,7 @@ class Tuner {
     for (const TenExpr& output : program.function().outputs())
       precisions_.push_back(precisions.at(output.node().get()));
     while (time_call(first_) * static_cast<double>(batch_) < shortest_turn) batch_ *= 2;
-    progress_.first_ms = progress_.best_ms = 1e3 * time_call(first_);
+    note_first(time_call(first_));
     if (program.schedule() && may_go_on()) challenge(search_.best(), "the automatic schedule");
   }
 
@@ -99,6 +99,14 @@ class Tuner {
     return true;
   }
 
+  /// The time that is reported is the median of the first kernel's latest turns.
+  void note_first(double seconds) {
+    if (first_times_.size() == 4L * turns) first_times_.erase(first_times_.begin());
+    first_times_.push_back(seconds);
+    progress_.first_ms = 1e3 * median(first_times_);
+    progress_.best_ms = progress_.first_ms * best_ratio_;
+  }
+
   /// The challenger's time as a share of the holder's, if it wins.
   std::optional<double> duel(const Kernel& challenger, const Kernel& holder) {
     std::vector<double> ratios;
@@ -108,6 +116,7 @@ class Tuner {
       const double earlier = time_call(starts ? challenger : holder);
       const double later = time_call(starts ? holder : challenger);
       ratios.push_back(starts ? earlier / later : later / earlier);
+      if (&holder == &first_ || progress_.changes.empty()) note_first(starts ? later : earlier);
       if (std::ranges::count_if(ratios, [](double ratio) { return ratio >= 1; }) > most_losses ||
           (turn > 0 && std::ranges::min(ratios) > hopeless))
         return std::nullopt;
@@ -132,7 +141,8 @@ class Tuner {
     if (!ratio) return false;
     best_ = schedule;
     champion_ = *kernel;
-    progress_.best_ms = progress_.first_ms * *ratio;
+    best_ratio_ = *ratio;
+    progress_.best_ms = progress_.first_ms * best_ratio_;
     progress_.changes.push_back(change);
     return true;
   }
@@ -149,6 +159,8 @@ class Tuner {
   std::vector<Array> outputs_;
   std::vector<DType> precisions_;
   std::int64_t batch_ = 1;
+  std::vector<double> first_times_;
+  double best_ratio_ = 1;
   TuneProgress progress_;
   bool has_ended_ = false;
 };

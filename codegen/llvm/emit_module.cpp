@@ -113,10 +113,13 @@ class Emitter {
     return vector;
   }
 
-  llvm::Value* compute(const Shuffle& shuffle, Type /*type*/) {
+  llvm::Value* compute(const Shuffle& shuffle, Type type) {
     if (shuffle.lanes.size() > 1) {
-      return builder_.CreateShuffleVector(operand(shuffle.sources.front()), operand(shuffle.sources.back()),
-                                          shuffle.lanes);
+      llvm::Value* picked = builder_.CreateShuffleVector(operand(shuffle.sources.front()),
+                                                         operand(shuffle.sources.back()), shuffle.lanes);
+      // LLVM would search long for a better way through the rounds of a transposition, and find none.
+      const bool is_round = shuffle.sources.size() == 2 && is_float(type.element);
+      return is_round ? builder_.CreateArithmeticFence(picked, picked->getType()) : picked;
     }
     const int lane = shuffle.lanes.front();
     const int width = shuffle.sources.front().type.lanes;
@@ -321,10 +324,11 @@ class Emitter {
 
 /// Whether `body` leaves all the work to other procedures.
 bool only_delegates(const Body& body) {
-  return std::ranges::none_of(body, [](const Statement& statement) {
-    return std::holds_alternative<For>(statement) || std::holds_alternative<If>(statement) ||
-           std::holds_alternative<Store>(statement);
-  });
+  const auto invokes = [](const Statement& statement) { return std::holds_alternative<Invoke>(statement); };
+  return std::ranges::any_of(body, invokes) && std::ranges::none_of(body, [](const Statement& statement) {
+           return std::holds_alternative<For>(statement) || std::holds_alternative<If>(statement) ||
+                  std::holds_alternative<Store>(statement);
+         });
 }
 
 llvm::FunctionType* type_of(const Program& program, const Procedure& procedure, llvm::LLVMContext& context) {
@@ -338,7 +342,7 @@ void define(Unit& unit, int position) {
   const bool is_entry = &procedure == &unit.program.procedures.back();
   llvm::Function* function = unit.function_for(position);
   function->setDoesNotThrow();
-  if (is_entry && only_delegates(procedure.body)) {
+  if (only_delegates(procedure.body)) {
     // Optimising a list of calls gains nothing, and takes more than linear time.
     function->addFnAttr(llvm::Attribute::OptimizeNone);
     function->addFnAttr(llvm::Attribute::NoInline);

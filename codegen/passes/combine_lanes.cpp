@@ -41,8 +41,11 @@ Value gather(Builder& builder, const std::vector<Lane>& lanes) {
   for (const Lane& wanted : lanes) {
     if (std::ranges::count(sources, wanted.vector) == 0) sources.push_back(wanted.vector);
   }
-  if (std::ssize(sources) == width && std::ranges::count(lanes, lanes[0].lane, &Lane::lane) == width)
-    return column_of(builder, sources, lanes[0].lane);
+  if (2 * std::ssize(sources) > width && std::ranges::count(lanes, lanes[0].lane, &Lane::lane) == width) {
+    std::vector<Value> rows;
+    for (const Lane& wanted : lanes) rows.push_back(wanted.vector);
+    return column_of(builder, std::move(rows), lanes[0].lane);
+  }
   Value result = sources[0];
   for (std::size_t next = std::min<std::size_t>(1, sources.size() - 1); next < sources.size(); ++next) {
     std::vector<int> picks;

@@ -56,4 +56,7 @@ void remove_dead_code(Body& body);
 /// Keeps one of each set of procedures that differ only in their names.
 void merge_procedures(Program& program);
 
+/// Cuts a long entry into procedures, since LLVM takes more than linear time over one function. Only the JIT runs this.
+void split_entry(Program& program);
+
 }  // namespace tenloom::loops

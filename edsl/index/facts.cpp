@@ -79,7 +79,7 @@ bool product_fits(const Index& a, const Index& b) {
 
 Facts::Scope::~Scope() {
   for (; facts_.history_.size() > size_; facts_.history_.pop_back()) {
-    const auto entry = facts_.facts_.find(facts_.history_.back());
+    const auto entry = facts_.facts_.find(facts_.history_.back().atom);
     entry->second.pop_back();
     if (entry->second.empty()) facts_.facts_.erase(entry);
   }
@@ -107,7 +107,7 @@ void Facts::assume(const Index& index) {
       after.most = std::min(after.most, floor_div(most, -scale));
   }
   facts_[atom].push_back({fact, after});
-  history_.push_back(atom);
+  history_.push_back({atom, ++assumptions_made_});
 
   // What follows for the earlier atoms: a loop that runs has a positive extent, for one.
   const std::int64_t limit = scale > 0 ? before.most : before.least;
@@ -174,9 +174,21 @@ std::optional<std::int64_t> Facts::greatest(const Index& index) const {
   return most == unbounded ? std::nullopt : std::optional(most);
 }
 
+/// Reasoning goes only from an atom to earlier ones, so facts about later ones cannot change an answer.
+Facts::Question Facts::ask(const Index& index) const {
+  const std::uint64_t newest = index.terms().back().atom.age_rank();
+  const auto last = std::find_if(history_.rbegin(), history_.rend(),
+                                 [&](const Assumption& made) { return made.atom.age_rank() <= newest; });
+  return {index, last == history_.rend() ? 0 : last->number};
+}
+
 bool Facts::proves(const Index& index) const {
+  if (index.is_constant()) return index.constant() >= 0;
+  if (const Interval bounds = interval(index); bounds.least >= 0 || bounds.most < 0) return bounds.least >= 0;
+  const auto [entry, is_new] = proofs_.try_emplace(ask(index));
   int budget = 120;
-  return proves(index, budget);
+  if (is_new) entry->second = proves(index, budget);
+  return entry->second;
 }
 
 bool Facts::proves(const Index& goal, int& budget) const {

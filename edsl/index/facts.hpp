@@ -17,7 +17,8 @@ struct Interval {
 };
 
 /// What is known at one place in a program, as inequalities `index >= 0`. All answers are sound, and none is complete.
-/// Reasoning works best when variables were made in the order in which their scopes nest.
+/// Reasoning works best when variables were made in the order in which their scopes nest. It remembers its answers, so
+/// each thread needs a copy of its own.
 class Facts {
  public:
   /// Forgets, as it ends, what was assumed during its life.
@@ -56,12 +57,28 @@ class Facts {
     Interval interval;  ///< Of the fact's last atom, given this fact and the earlier ones.
   };
 
+  struct Assumption {
+    Atom atom;
+    std::uint64_t number;  ///< No other has had it.
+  };
+
+  /// A question, with the number of the last assumption that could bear on it.
+  using Question = std::pair<Index, std::uint64_t>;
+  struct Hash {
+    std::size_t operator()(const Question& question) const { return question.first.hash() + question.second; }
+  };
+
+  Question ask(const Index& index) const;
+  Index simplify_afresh(const Atom& atom) const;
   bool proves(const Index& goal, int& budget) const;
   bool proves_by_bounding(const Index& goal, const Atom& atom, int& budget) const;
   std::vector<Index> facts_bounding(const Atom& atom, bool from_below, int& budget) const;
 
   std::unordered_map<Atom, std::vector<Fact>> facts_;  ///< By their last atom.
-  std::vector<Atom> history_;
+  std::vector<Assumption> history_;
+  std::uint64_t assumptions_made_ = 0;
+  mutable std::unordered_map<Question, bool, Hash> proofs_;
+  mutable std::unordered_map<Question, Index, Hash> simplest_;
 };
 
 /// The same value with its minima and maxima outermost: `a + min(b, c)` becomes `min(a + b, a + c)`.

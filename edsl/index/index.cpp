@@ -44,6 +44,7 @@ std::span<const Index> Atom::operands() const { return node_->operands; }
 const std::string& Atom::name() const { return node_->name; }
 bool Atom::is_dimension() const { return kind() == Kind::variable && !varies(); }
 bool Atom::varies() const { return node_->newest != 0; }
+std::uint64_t Atom::age_rank() const { return node_->newest; }
 int Atom::depth() const { return node_->depth; }
 std::size_t Atom::hash() const { return node_->hash; }
 

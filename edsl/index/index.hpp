@@ -27,6 +27,8 @@ class Atom {
   bool is_dimension() const;
   /// Whether a variable other than a named dimension occurs in this.
   bool varies() const;
+  /// Rises with the time at which its newest variable was made.
+  std::uint64_t age_rank() const;
   /// How deeply atoms nest in this one; 0 for a variable.
   int depth() const;
   std::size_t hash() const;

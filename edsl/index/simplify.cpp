@@ -105,15 +105,29 @@ Index recombined(const Facts& facts, const Index& index) {
 
 }  // namespace
 
+Index Facts::simplify_afresh(const Atom& atom) const {
+  if (const Interval bounds = interval(atom); bounds.least == bounds.most) return bounds.least;
+  if (atom.kind() == Kind::variable) return atom;
+  std::vector<Index> operands;
+  for (const Index& operand : atom.operands()) operands.push_back(simplify(operand));
+  if (atom.kind() == Kind::div) return divide(*this, operands[0], operands[1]).quotient;
+  if (atom.kind() == Kind::mod) return divide(*this, operands[0], operands[1]).remainder;
+  return without_dominated(*this, combine(atom.kind(), operands));
+}
+
 Index Facts::simplify(const Index& index) const {
-  const auto simplify_atom = [&](const Atom& atom) -> Index {
-    if (const Interval bounds = interval(atom); bounds.least == bounds.most) return bounds.least;
-    if (atom.kind() == Kind::variable) return atom;
-    std::vector<Index> operands;
-    for (const Index& operand : atom.operands()) operands.push_back(simplify(operand));
-    if (atom.kind() == Kind::div) return divide(*this, operands[0], operands[1]).quotient;
-    if (atom.kind() == Kind::mod) return divide(*this, operands[0], operands[1]).remainder;
-    return without_dominated(*this, combine(atom.kind(), operands));
+  const auto is_settled = [&](const Index::Term& term) {
+    if (term.atom.kind() != Kind::variable) return false;
+    const Interval bounds = interval(term.atom);
+    return bounds.least != bounds.most;
+  };
+  if (std::ranges::all_of(index.terms(), is_settled)) return index;
+  const auto simplify_atom = [&](const Atom& atom) {
+    if (atom.kind() == Kind::variable) return simplify_afresh(atom);
+    Question question = ask(atom);
+    const auto known = simplest_.find(question);
+    return known != simplest_.end() ? known->second
+                                    : simplest_.emplace(std::move(question), simplify_afresh(atom)).first->second;
   };
   Index result = index.constant();
   for (const auto& [atom, scale] : index.terms()) result.add(simplify_atom(atom), scale);

@@ -1,5 +1,6 @@
 #include "codegen/passes/vector/memory.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
@@ -19,11 +20,12 @@ bool VectorMemory::can_mask(DType type) const {
   return lanes_.width() <= most_written_out || size_of(type) >= 4 || target_.vector_bytes == 64;
 }
 
-/// Whole vectors at an even step are written out at any width, since combine_lanes may make much better code of them.
+/// Vectors of a known length at an even step are written out at any width, since combine_lanes may make much better
+/// code of them.
 bool VectorMemory::is_written_out(const Index& offset, Value mask) const {
   const std::optional<Index> step = stride_of(offset, lanes_.var());
   return lanes_.width() <= most_written_out || lanes_.has_data(offset) ||
-         (step && is_all_on(mask) && lanes_.count() == lanes_.width());
+         (step && is_all_on(mask) && lanes_.count().is_constant());
 }
 
 Value VectorMemory::reversed(Value value) const {
@@ -110,7 +112,10 @@ Value VectorMemory::load(const Buffer& buffer, const Index& offset, Value mask) 
     return load_strided(buffer, first.indices[0], static_cast<int>(*step));
   if (const std::optional<Value> near = is_all_on(on) ? load_near(buffer, offset) : std::nullopt) return *near;
   if (is_written_out(offset, mask)) {
-    return lanes_.one_by_one([&](int lane) {
+    // Lanes past the end may hold anything, and as copies they do not stand in the way of a transposition.
+    const auto last = static_cast<int>(lanes_.count().as_constant().value_or(type.lanes)) - 1;
+    return lanes_.one_by_one([&](int wanted) {
+      const int lane = std::min(wanted, last);
       return builder_.load({buffer, {lanes_.at(offset, lane)}, lanes_.is_alive(mask, lane)}, {type.element});
     });
   }
