@@ -59,7 +59,7 @@ std::string describe_cpp_compiler() {
   return text;
 }
 
-/// The text spells every NaN alike, but `copysign` and `bitcast` can tell them apart.
+/// The text spells every NaN alike, but `bitcast` can tell them apart.
 std::string describe_nans(const Graph& graph) {
   std::string text;
   for (const TenExpr& tensor : graph.tensors) {

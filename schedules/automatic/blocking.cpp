@@ -157,8 +157,12 @@ Packing revised(Packing usual, const Factor& factor, bool is_columns, bool is_on
 
 Blocking revised(Blocking usual, const ProductShape& shape, const Target& target, const Chooser& choose) {
   auto& [rows, columns, is_parallel, cost] = usual;
-  // With 0, one call of the tile takes all of a task's rows.
-  const std::int64_t tile = choose.among("rows in a call", rows.tile > target.tile_rows ? 0 : rows.tile,
+  // With 0, one call of the tile takes all of a task's rows. That spares a few rows a short last tile.
+  const bool is_one_call =
+      rows.tile > target.tile_rows || (shape.rows.extent <= 32 && rows.packing == Packing::none && !shape.is_one_task &&
+                                       static_cast<double>(rows.block) >= shape.rows.extent &&
+                                       shape.columns.extent <= 2 * static_cast<double>(columns.tile));
+  const std::int64_t tile = choose.among("rows in a call", is_one_call ? 0 : rows.tile,
                                          {0, target.tile_rows - 1, target.tile_rows, 4L * target.tile_rows});
   const std::int64_t unit = std::max<std::int64_t>(tile, 1);
   rows.block = choose.size("rows in a task", (rows.block + unit - 1) / unit * unit, unit, shape.rows.extent);

@@ -174,10 +174,15 @@ std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recip
   // filter.
   const bool lines_suit = estimate(across.position->range.end) >= 2 * target.tile_rows &&
                           filter_bytes <= static_cast<double>(target.l2_bytes) / 2;
+  const double results = estimate(convolution.stage.shape().size().index());
+  const double copied = results + results / features * channels * static_cast<double>(down.stride * across.stride);
+  const bool is_cheap_to_copy =
+      convolution.has_features_last() || copied * size_of(type) <= 2 * static_cast<double>(target.l2_bytes);
   const bool turning_pays = packs_slowly && !convolution.has_features_last() && channels >= target.lanes(type) &&
                             convolution.has_constant_filter();
-  if (!recipe.choose.whether("padded image",
-                             suits && (channels <= few_channels || packs_slowly) && (lines_suit || turning_pays)))
+  if (!recipe.choose.whether("padded image", suits &&
+                                                 (channels <= few_channels || (packs_slowly && is_cheap_to_copy)) &&
+                                                 (lines_suit || turning_pays)))
     return std::nullopt;
   const bool by_lines = recipe.choose.whether("line by line", lines_suit);
 

@@ -346,16 +346,18 @@ class Grouper {
       const double strips = std::ceil(
           height / std::clamp(24.0 * static_cast<double>(halo), std::min(32.0, tallest), std::max(tallest, 8.0)));
       group.strip = choose.size("rows in a strip", static_cast<std::int64_t>(std::ceil(height / strips)), 1, height);
-      // Each member keeps about four rows.
+      // Each member keeps about four rows. Vectors of a whole line straddle two, and gain more from the nearest cache.
+      const bool is_wide = target_.vector_bytes >= 64;
       const int last = draft.members[0].stage.rank() - 1;
       const auto follows_columns = [&](const Member& member) {
         return member.bands.contains(last) && member.bands.at(last).axis == member.stage.rank() - 1;
       };
-      const double pieces = std::ceil(4 * row_bytes / static_cast<double>(4 * target_.l1_bytes));
+      const double pieces =
+          std::ceil((is_wide ? static_cast<double>(halo) + 1 : 1) * row_bytes / static_cast<double>(target_.l1_bytes));
       const bool is_open = !draft.members[0].stage.shape()[last].as_constant();
       if (last > tiled.back() && draft.extent(last) >= 1024 && std::ranges::all_of(draft.members, follows_columns)) {
         const std::int64_t width =
-            64 * static_cast<std::int64_t>(std::max(8.0, std::ceil(draft.extent(last) / pieces / 64)));
+            64 * static_cast<std::int64_t>(std::max(is_wide ? 4.0 : 8.0, std::ceil(draft.extent(last) / pieces / 64)));
         group.columns = choose.among("columns in a strip",
                                      is_open      ? 2 * width
                                      : pieces > 1 ? width

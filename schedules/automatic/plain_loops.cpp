@@ -144,18 +144,33 @@ class PlainLoops {
       stage_.prefetch(source->tensor, step, static_cast<std::int64_t>(std::ceil(ahead / static_cast<double>(width))));
   }
 
+  /// Whether the window slides along the last outer loop, so that neighbouring rows share most of their loads.
+  bool shares_window() const {
+    if (outer_.empty() || frame_.site.group || estimate(outer_.back()->range.extent()) < 8) return false;
+    const auto slides = [&](const Expr& index) {
+      return contains(index->free_axes, compute_.axes[outer_.size() - 1]) &&
+             std::ranges::any_of(index->free_axes, [](const Axis& axis) { return axis->reduces; });
+    };
+    return std::ranges::any_of(reads_in(compute_.bodies),
+                               [&](const Expr& read) { return std::ranges::any_of(read->operands, slides); });
+  }
+
   void reduce_window() {
+    const int vectors = lanes_ > 8 || reduces_rows(compute_) ? 1 : 2;
+    // With sizes that only the call gives, each row has its own tests, which are slow to compile.
+    const int most_rows = estimate_points(compute_.axes) < smallest_task ? 1
+                          : stage_.tensor().shape().size().as_constant() ? 4 / vectors
+                                                                         : 2;
+    const std::int64_t rows = shares_window() ? choose_.among("rows in a step", most_rows, {1, 2, 3, 4, 7}) : 1;
+    const std::optional<Axis> line = rows > 1 ? std::optional(outer_.back()) : std::nullopt;
     cut_row(longest_row);
-    const auto [step, lane] = stage_.split(*row_, step_of(lanes_ > 8 || reduces_rows(compute_) ? 1 : 2));
+    const auto [step, lane] = stage_.split(*row_, step_of(vectors));
     inner_ = {step};
     for (const Axis& axis : frame_.reduced) {
       if (axis->range.extent().is_constant() && terms_ > 0) stage_.unroll(axis);
       inner_.push_back(axis);
     }
-    // Neighbouring rows share most of their window.
-    const std::int64_t rows =
-        outer_.empty() || frame_.site.group ? 1 : choose_.among("rows in a step", 1, {2, 3, 4, 7});
-    if (rows > 1) stage_.unroll(inner_.emplace_back(take_from_outer(outer_.back(), rows)));
+    if (line) stage_.unroll(inner_.emplace_back(take_from_outer(*line, rows)));
     inner_.push_back(lane);
   }
 

@@ -14,8 +14,8 @@ struct Mirror : Workspace {
 };
 
 TEST_CASE_FIXTURE(Mirror, "bench gives its figures as JSON") {
-  const auto figures = nlohmann::json::parse(
-      output_of({"bench", "f.ten", "--random", "--dim", "n=100", "--threads", "3", "--target", "generic", "--json"}));
+  const auto figures = nlohmann::json::parse(output_of({"bench", "f.ten", "--random", "--dim", "n=100", "--threads",
+                                                        "3", "--target", "generic", "--json", "--no-cache"}));
   CHECK(figures.at("function").get<std::string>() == "mirror");
   CHECK(figures.at("run_ms").get<double>() > 0);
   CHECK(figures.at("compile_ms").get<double>() > figures.at("run_ms").get<double>());

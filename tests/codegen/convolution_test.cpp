@@ -103,13 +103,15 @@ TEST_CASE("a convolution written by hand, channels last, goes to the tile") {
   CHECK(Harness(f).fault_at() == "");
 }
 
-TEST_CASE("a direct sum's scratch does not grow with the image, and Winograd's holds little more than its two ends") {
+TEST_CASE(
+    "a direct sum's scratch does not grow with an image that is too large to copy in cache, and Winograd's holds "
+    "little more than its two ends") {
   const auto scratch_for = [](std::int64_t size, bool strict) {
     Layers layers;
     layers.add({1, 64, size, size}, {64, 64, 3, 3}, {.padding = 1}, true);
     return jit(layers.function(), {.strict = strict}).scratch_bytes({Array(f32, {1, 64, size, size})}, {.threads = 1});
   };
-  for (const std::int64_t size : {56, 224}) {
+  for (const std::int64_t size : {112, 224}) {
     CHECK(scratch_for(size, true) <= 512 * 1024);
     CHECK(scratch_for(size, false) <= 2 * 64 * (size + 2) * (size + 2) * sizeof(float) + 1024 * 1024);
   }

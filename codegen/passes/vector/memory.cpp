@@ -35,10 +35,16 @@ Value VectorMemory::reversed(Value value) const {
 }
 
 /// The last load is moved back to end at the last lane's element, so that none reads past it.
-Value VectorMemory::load_strided(const Buffer& buffer, const Index& first, int step) const {
+Value VectorMemory::load_strided(const Buffer& buffer, const Index& first, int step, Value on) const {
   const int width = lanes_.width();
   const int span = (width - 1) * step + 1;
-  const auto load_at = [&](int start) { return builder_.load({buffer, {first + start}}, {buffer->element, width}); };
+  const auto load_at = [&](int start) {
+    std::vector<int> owners(width);
+    for (int lane = 0; lane < width; ++lane) owners[lane] = (start + lane) % step == 0 ? (start + lane) / step : width;
+    const Value mask =
+        is_all_on(on) ? on : builder_.shuffle({on, builder_.constant(on.type, false)}, std::move(owners));
+    return builder_.load({buffer, {first + start}, mask}, {buffer->element, width});
+  };
   Value result = load_at(0);
   for (int covered = width; covered < span; covered += width) {
     const int start = std::min(covered, span - width);
@@ -108,8 +114,9 @@ Value VectorMemory::load(const Buffer& buffer, const Index& offset, Value mask) 
     if (step == 1) return builder_.load({buffer, first.indices, on}, type);
     if (step == -1) return reversed(builder_.load({buffer, {lanes_.at(offset, type.lanes - 1)}, reversed(on)}, type));
   }
-  if (is_all_on(on) && step > 1 && step <= longest_dense_step && type.lanes > 2)
-    return load_strided(buffer, first.indices[0], static_cast<int>(*step));
+  const bool can_be_dense = is_all_on(on) || (type.lanes > most_written_out && can_mask(type.element));
+  if (can_be_dense && step > 1 && step <= longest_dense_step && type.lanes > 2)
+    return load_strided(buffer, first.indices[0], static_cast<int>(*step), on);
   if (const std::optional<Value> near = is_all_on(on) ? load_near(buffer, offset) : std::nullopt) return *near;
   if (is_written_out(offset, mask)) {
     // Lanes past the end may hold anything, and as copies they do not stand in the way of a transposition.

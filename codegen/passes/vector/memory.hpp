@@ -22,7 +22,7 @@ class VectorMemory {
   bool can_mask(DType type) const;
   bool is_written_out(const Index& offset, Value mask) const;
   Value reversed(Value value) const;
-  Value load_strided(const Buffer& buffer, const Index& first, int step) const;
+  Value load_strided(const Buffer& buffer, const Index& first, int step, Value on) const;
   void store_first_lanes(const Access& access, Value value) const;
   std::optional<Value> load_near(const Buffer& buffer, const Index& offset) const;
   Access spill(Value vector) const;
