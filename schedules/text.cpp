@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include <tenloom/runtime/npy.hpp>
 
@@ -42,6 +43,15 @@ std::string print(std::span<const Program> programs, const text::ConstantFile& f
   return text::print(entries, file_of);
 }
 
+/// Text would not keep a NaN's payload.
+bool has_nan(const Array& values) {
+  return visit_dtype(values.dtype(), [&]<class T>(T) {
+    if constexpr (FloatElement<T>)
+      return std::ranges::any_of(values.values<T>(), [](double value) { return std::isnan(value); });
+    return false;
+  });
+}
+
 /// `name` with nothing in it that a file system could take amiss.
 std::string file_word(std::string name) {
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
@@ -64,7 +74,7 @@ void save_text(const std::filesystem::path& path, const Module& module) {
   std::vector<std::pair<std::string, Array>> files;
   const std::string text =
       print(module.programs(), [&](const std::string& name, const Array& values) -> std::optional<std::string> {
-        if (values.size() <= largest_written_out) return std::nullopt;
+        if (values.size() <= largest_written_out && !has_nan(values)) return std::nullopt;
         // The name depends on the contents, so no file that an older text needs is ever changed.
         const std::size_t digest = std::hash<std::string_view>{}({static_cast<const char*>(values.data()),
                                                                   static_cast<std::size_t>(values.bytes())}) ^

@@ -59,16 +59,23 @@ std::string describe_cpp_compiler() {
   return text;
 }
 
-/// The text spells every NaN alike, but `bitcast` can tell them apart.
+/// The text has no payloads of NaNs, but `bitcast` can see them.
+std::string describe_nans(std::span<const Expr> roots) {
+  std::string text;
+  for (const Expr& expr : post_order(roots)) {
+    const auto* constant = expr->as<node::Constant>();
+    if (constant && std::isnan(constant->value.as<double>())) text += fmt::format("{} ", constant->value.bits);
+    const auto* reduce = expr->as<node::Reduce>();
+    if (reduce && reduce->reducer->kind == Reducer::Kind::custom)
+      text += describe_nans(reduce->reducer->identities) + describe_nans(reduce->reducer->combine);
+  }
+  return text;
+}
+
 std::string describe_nans(const Graph& graph) {
   std::string text;
-  for (const TenExpr& tensor : graph.tensors) {
-    if (!tensor->as<Compute>()) continue;
-    for (const Expr& expr : post_order(tensor->as<Compute>()->bodies)) {
-      const auto* constant = expr->as<node::Constant>();
-      if (constant && std::isnan(constant->value.as<double>())) text += fmt::format("{} ", constant->value.bits);
-    }
-  }
+  for (const TenExpr& tensor : graph.tensors)
+    text += tensor->as<Compute>() ? describe_nans(tensor->as<Compute>()->bodies) : "";
   return text;
 }
 
@@ -97,7 +104,7 @@ CacheKey make_key(const tenloom::Program& program, const Options& options) {
   const std::string text = text_with(program, [&](const std::string&, const Array& values) {
     return describe(key.constants.emplace_back(values).dtype(), values.shape());
   });
-  // The signature adds the conditions that a function has from its source, and not from its stages.
+  // The signature adds the limits on sizes, which the text leaves out.
   key.digest =
       digest_of(fmt::format("{}\n{} {}\n{}\n{}\n{}\n{}\n{}", build, runnable_target(options).name, options.strict,
                             options.backend == Backend::cpp ? describe_cpp_compiler() : "llvm",

@@ -45,7 +45,7 @@ class Evaluator {
 
   std::unordered_map<std::string, TenExpr> tensors;
   std::unordered_map<std::string, Expr> dimensions;
-  std::vector<SizeCondition> conditions;  ///< That the dimensions of the functions called are not negative.
+  std::vector<SizeCondition> conditions;  ///< From `require`, and from the dimensions of the functions called.
 
   std::vector<TenExpr> named;                 ///< What the statements have defined.
   std::vector<const Syntax*> new_dimensions;  ///< Where the extent of a stage first mentions one.

@@ -194,6 +194,7 @@ const x3::rule<struct ScheduleTag> schedule;
 const auto names = node(Kind::group, name >> *(',' >> expect(name, "a name")));
 
 const auto statement_def =
+    node(Kind::requirement, keyword("require") >> arguments) |
     node(Kind::statement, names >> -node(Kind::group, '[' >> items(binding, ']', "`,` or `]`")) >>
                               expect('=', "`=`", "a statement is name = tensor, or name[i: n] = scalar") >> value);
 

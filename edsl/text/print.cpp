@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "edsl/control.hpp"
 #include "edsl/graph.hpp"
+#include "edsl/overflow.hpp"
 #include "edsl/text/control.hpp"
 #include "edsl/text/print_expression.hpp"
 #include "edsl/text/syntax.hpp"
@@ -47,6 +49,24 @@ std::string print_header(const Graph& graph) {
   }
   return fmt::format("def {}({}) -> {} {{\n", quote_name(graph.name), fmt::join(parameters, ", "),
                      fmt::join(outputs, ", "));
+}
+
+/// The conditions that the function has from its source or from stages that are gone, and that its text would lose.
+std::string print_requirements(const Vocabulary& vocabulary) {
+  const Graph& graph = vocabulary.graph;
+  if (std::ranges::all_of(graph.conditions, is_limit)) return "";
+  const Function bare = complete({.name = graph.name, .inputs = graph.inputs, .outputs = graph.outputs});
+  std::set<std::vector<Index>> implied;
+  for (const SizeCondition& condition : bare.graph().conditions) implied.insert(condition.any_of);
+  const AxisNames names(vocabulary, {});
+  std::string text;
+  for (const SizeCondition& condition : graph.conditions) {
+    if (is_limit(condition) || !implied.insert(condition.any_of).second) continue;
+    std::vector<std::string> tests;
+    for (const Index& size : condition.any_of) tests.push_back(names.spell(size) + " >= 0");
+    text += fmt::format("  require({}, {})\n", fmt::join(tests, " || "), quote_string(condition.message));
+  }
+  return text;
 }
 
 std::string print_values(const Array& array, const Vocabulary& vocabulary) {
@@ -175,7 +195,7 @@ std::string print(std::span<const Entry> entries, const ConstantFile& file_of) {
     const Graph& graph = function.graph();
     const Vocabulary vocabulary(graph, hiding);
     if (is_built_in(graph.name)) hiding.insert(graph.name);
-    text += (text.empty() ? "" : "\n") + print_header(graph);
+    text += (text.empty() ? "" : "\n") + print_header(graph) + print_requirements(vocabulary);
     text += StatementPrinter(vocabulary, file_of).print(0, "  ") + "}\n";
     if (!steps) continue;
     text += fmt::format("\nschedule {} {{\n", quote_name(graph.name));

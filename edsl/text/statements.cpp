@@ -4,10 +4,16 @@
 
 #include <algorithm>
 
+#include "edsl/conditions.hpp"
+
 namespace tenloom::text {
 
 void Statements::run(std::span<const Syntax> statements) {
   for (const Syntax& statement : statements) {
+    if (statement.kind == Syntax::Kind::requirement) {
+      require(statement[0]);
+      continue;
+    }
     const std::vector<TenExpr> results = statement.children.size() == 3 ? stage(statement) : assignment(statement);
     for (std::size_t i = 0; i < results.size(); ++i) define(statement[0][i], results[i]);
   }
@@ -20,6 +26,31 @@ void Statements::define(const Syntax& name, const TenExpr& tensor) {
   }
   evaluator_.named.push_back(tensor);
   defined_.push_back(unquote(name));
+}
+
+void Statements::require(const Syntax& arguments) {
+  const std::size_t count = arguments.children.size();
+  const auto refuse = [&] {
+    evaluator_.fail(arguments,
+                    "require takes a comparison of sizes, or several with || between them, and perhaps a message",
+                    R"(as in require(n >= 4, "it needs four rows"))");
+  };
+  if (count == 0 || count > 2 || (count == 2 && arguments[1].kind != Syntax::Kind::string)) refuse();
+  const Expr holds = evaluator_.scalar(arguments[0]);
+  if (holds.dtype() != boolean) refuse();
+  const auto [cases, is_exact] = cases_of(holds, true);
+  if (!is_exact) refuse();
+  const std::string message = count == 2 ? unquote(arguments[1]) : fmt::format("it requires {}", arguments[0].text);
+  if (cases.size() == 1) {
+    for (const Index& size : cases[0]) evaluator_.conditions.push_back({{size}, message});
+    return;
+  }
+  SizeCondition condition{cases.empty() ? std::vector<Index>{-1} : std::vector<Index>(), message};
+  for (const Conjunction& sizes : cases) {
+    if (sizes.size() > 1) refuse();
+    condition.any_of.push_back(sizes.empty() ? 0 : sizes[0]);
+  }
+  evaluator_.conditions.push_back(std::move(condition));
 }
 
 void Statements::forget() {

@@ -20,6 +20,7 @@ class Statements {
  private:
   std::vector<TenExpr> stage(const Syntax& statement);
   std::vector<TenExpr> assignment(const Syntax& statement);
+  void require(const Syntax& arguments);
   bool can_take_names(std::span<const Value> parts) const;
 
   Evaluator& evaluator_;

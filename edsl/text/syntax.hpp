@@ -19,21 +19,22 @@ struct Syntax {
     name,
     number,
     string,
-    symbol,      ///< An operator, or the word `strided`.
-    group,       ///< Things of one kind, with commas between them or not.
-    definition,  ///< name, group of parameters, group of outputs, statement...
-    parameter,   ///< name, symbol?, name of the type, list?
-    output,      ///< name, name of the input that it overwrites?
-    statement,   ///< group of names, group of bindings?, expression
-    schedule,    ///< name, step...
-    step,        ///< name of the stage?, name of the primitive, group of arguments, group of names?
-    chain,       ///< operand, (symbol, operand)...; with no precedence applied
-    prefixed,    ///< symbol..., operand
-    applied,     ///< name, then a group for a call's arguments or a list for a read's indices
-    list,        ///< expression...
-    map,         ///< list of names, expression, statement...
-    binding,     ///< name, begin?, end
-    option,      ///< name, expression
+    symbol,       ///< An operator, or the word `strided`.
+    group,        ///< Things of one kind, with commas between them or not.
+    definition,   ///< name, group of parameters, group of outputs, statement...
+    parameter,    ///< name, symbol?, name of the type, list?
+    output,       ///< name, name of the input that it overwrites?
+    statement,    ///< group of names, group of bindings?, expression
+    requirement,  ///< group of arguments
+    schedule,     ///< name, step...
+    step,         ///< name of the stage?, name of the primitive, group of arguments, group of names?
+    chain,        ///< operand, (symbol, operand)...; with no precedence applied
+    prefixed,     ///< symbol..., operand
+    applied,      ///< name, then a group for a call's arguments or a list for a read's indices
+    list,         ///< expression...
+    map,          ///< list of names, expression, statement...
+    binding,      ///< name, begin?, end
+    option,       ///< name, expression
   };
 
   Kind kind;

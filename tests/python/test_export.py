@@ -99,8 +99,9 @@ def test_a_call_must_meet_the_constraints():
     kernel = tenloom.compile(tenloom.jax.export(lambda x: x.at[:4].set(1), jax.ShapeDtypeStruct(shape, "f4")))
     assert kernel(np.zeros(6, "f4")).tolist() == [1, 1, 1, 1, 0, 0]
     for size in (0, 2, 5):
-        with pytest.raises(tenloom.Error, match="traced for"):
-            kernel(np.zeros(size, "f4"))
+        for each in (kernel, pickle.loads(pickle.dumps(kernel))):
+            with pytest.raises(tenloom.Error, match="traced for"):
+                each(np.zeros(size, "f4"))
 
 
 def test_a_path_must_be_that_of_json(tmp_path):

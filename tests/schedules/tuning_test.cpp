@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "runtime/files.hpp"
 #include "schedules/tuning/search.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/refusals.hpp"
@@ -50,6 +51,29 @@ TEST_CASE("tune gives back what it was given, unless it has beaten that") {
 
   CHECK_REFUSED(tune(product, {inputs[0]}), "2 inputs");
   CHECK_REFUSED(tune(product, inputs, {.budget = -1}), "-1 seconds");
+}
+
+TEST_CASE("the text of a schedule refuses the calls that its function does") {
+  for (const char* text : {"def g(x: f32[n], k: dim) -> y { y[i: n] = x[i] * f32(k) }\ndef f(x: f32[n], w: f32[m]) -> "
+                           "y { y = g(x, k=m - n) }",
+                           "def f(x: f32[n], w: f32[m]) -> y { t[i: n] = w[i] + x[i]; y[i: min(n, m)] = t[i] }",
+                           "def f(x: f32[n], w: f32[m]) -> y { require(n < m || n * m > 99); y = x + 1 }",
+                           "def f(x: f32[n], w: f32[m]) -> y { require(n % 2 == 0 && m > 3); y = x + 1 }"}) {
+    INFO(std::string(text));
+    const Kernel kernel = jit(parse(to_text(auto_schedule(function_of(text)))).back());
+    CHECK(kernel(Array(f32, {4}), Array(f32, {8}))[0].size() == 4);
+    CHECK_REFUSED(kernel(Array(f32, {5}), Array(f32, {3})), "n = 5");
+  }
+  CHECK_REFUSED(function_of("def f(x: f32[n]) -> y { require(x[0] > 0); y = x + 1 }"), "comparison of sizes");
+}
+
+TEST_CASE("a saved schedule keeps the bits of a small constant") {
+  const std::vector<std::int32_t> bits = {-1, 0x7fffffff, 5};
+  const TenExpr values = constant("c", Array::view(f32, {3}, static_cast<const void*>(bits.data())));
+  const TemporaryFolder folder;
+  save_text(folder.path() / "f.ten",
+            Function("f", {}, {compute("y", {3}, [&](const Expr& i) { return bitcast(i32, values(i)); })}));
+  CHECK(first_difference(jit(load_text(folder.path() / "f.ten").back())()[0], Array::of({3}, bits)) == "");
 }
 
 TEST_CASE("tune discards a schedule whose results differ") {

@@ -23,7 +23,7 @@ def trace(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, A
     # JAX remembers a function's trace, with the old values of what it closes over, so it gets a new function.
     traced = jax.jit(functools.partial(function)).trace(*args, **kwargs).lojax
     if len(traced.jaxpr.in_avals) != len(jax.tree.leaves((args, kwargs))):
-        raise ClosesOverTracer("cannot compile a function that closes over a value that JAX is tracing, or over a mutable array")
+        raise ClosesOverTracer("cannot compile a function that closes over a traced value or a mutable array")
     return traced.jaxpr, traced.out_tree
 
 
