@@ -13,7 +13,7 @@ namespace {
 
 /// Jobs differ widely in length, so each worker takes just one at a time.
 struct Jobs : embedded::Call {
-  Jobs(std::int64_t count, const std::function<void(std::int64_t)>& each) : job(each), failures(count) {}
+  Jobs(std::int64_t count, const std::function<void(std::int64_t)>& each) : job(each) { failures.resize(count); }
 
   void work() {
     for (std::int64_t number = next++; number < std::ssize(failures); number = next++) {

@@ -8,8 +8,8 @@
 
 namespace tenloom::loops {
 
-/// Takes a lowered program to the form that the emitters spell. `facts` are those of its named dimensions.
-void run_passes(Program& program, const Facts& facts, Stopwatch& watch);
+/// Takes a lowered program to the form that the emitters spell. `known` holds of its named dimensions.
+void run_passes(Program& program, const Facts& known, Stopwatch& watch);
 
 /// Gives each vector loop as many lanes as a register holds of the widest type in it.
 void choose_lanes(Body& body, const Target& target);

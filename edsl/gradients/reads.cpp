@@ -186,7 +186,7 @@ Adjoint scatter_contribution(const Contribution& contribution, const std::string
   Tensors index_tensors;
   for (const Expr& index : indices) {
     const auto keep_inside = [&](const Expr& part, std::vector<Expr> operands) {
-      const Expr rebuilt = with_operands(part, operands);
+      Expr rebuilt = with_operands(part, operands);
       if (!part->as<node::Read>()) return rebuilt;
       Path inside;
       for (int axis = 0; axis < std::ssize(operands); ++axis)

@@ -25,8 +25,8 @@ class ScatterPullBack {
     if (scatter_.combine == Op::add) return by_rule([&](const Expr&, const Point& target) { return adjoint_(target); });
     if (scatter_.combine == Op::mul) return multiplied();
     const Rule is_best = [&](const Expr& own, const Point& target) {
-      return own == result_(target) || own != own;
-    };  // NOLINT(misc-redundant-expression)
+      return own == result_(target) || own != own;  // NOLINT(misc-redundant-expression)
+    };
     const TenExpr ties = gathered(
         Op::add, [&](const Expr& own, const Point& target) { return cast(own.dtype(), is_best(own, target)); });
     return by_rule([&](const Expr& own, const Point& target) {

@@ -77,7 +77,7 @@ TenExpr scatter_windows(const TenExpr& base, const TenExpr& values, int whole,
 
 TenExpr dynamic_update_slice(const Call& call) {
   const TenExpr x = call.tensor(0);
-  const TenExpr update = call.tensor(1);
+  TenExpr update = call.tensor(1);
   if (update.rank() != x.rank()) throw Error(fmt::format("{} is no window of {}", describe(update), describe(x)));
   const Start start(starts_from(call, 2, x.rank()), update.shape(), x.shape());
   int whole = 0;
@@ -165,7 +165,7 @@ TenExpr gather(const Call& call) {
 }
 
 TenExpr scatter_by(const Call& call, std::optional<Op> combine, const TenExpr& updates) {
-  const TenExpr x = call.tensor(0);
+  TenExpr x = call.tensor(0);
   const IndexLayout layout(call, "scatter_dims_to_operand_dims", "scatter_indices_batching_dims",
                            "inserted_window_dims");
   const std::vector<int> window_axes = read_axes(call["dimension_numbers"].at("update_window_dims"), updates.rank());
@@ -217,7 +217,8 @@ void add_indexing(Primitives& primitives) {
                                  {"scatter-mul", Op::mul},
                                  {"scatter-min", Op::min},
                                  {"scatter-max", Op::max}})
-    primitives.emplace(name, single(3, [op = op](const Call& call) { return scatter_by(call, op, call.tensor(2)); }));
+    primitives.emplace(
+        name, single(3, [combine = op](const Call& call) { return scatter_by(call, combine, call.tensor(2)); }));
 }
 
 }  // namespace tenloom::jaxpr

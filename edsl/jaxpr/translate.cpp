@@ -49,8 +49,8 @@ std::string describe(const Variable& variable) {
 /// The variables of one run of a jaxpr.
 class Scope {
  public:
-  void bind(const Variable& variable, Value value) {
-    if (!values_.try_emplace(key_of(variable), std::move(value), &variable.type).second)
+  void bind(const Variable& variable, const Value& value) {
+    if (!values_.try_emplace(key_of(variable), value, &variable.type).second)
       throw Error(describe(variable) + " is bound twice");
   }
 
@@ -201,8 +201,8 @@ class Translator {
   Values run(const Jaxpr& jaxpr, Values inputs) {
     if (inputs.size() != jaxpr.inputs.size())
       throw Error(fmt::format("its jaxpr takes {} inputs, but is given {}", jaxpr.inputs.size(), inputs.size()));
-    if ((steps_ += jaxpr.equations.size()) > most_steps)
-      throw Error(fmt::format("the program passes the limit of {} equations", most_steps));
+    steps_ += jaxpr.equations.size();
+    if (steps_ > most_steps) throw Error(fmt::format("the program passes the limit of {} equations", most_steps));
     Scope scope;
     for (std::size_t i = 0; i < inputs.size(); ++i)
       blame(jaxpr, "invars", i, [&] { scope.bind(jaxpr.inputs[i], as_declared(inputs[i], jaxpr.inputs[i].type)); });

@@ -73,9 +73,9 @@ void add_windows(Primitives& primitives) {
   for (const auto& [name, kind] : {std::pair{"reduce_window_sum", Kind::sum},
                                    {"reduce_window_min", Kind::min},
                                    {"reduce_window_max", Kind::max}}) {
-    primitives.emplace(name, unless_empty(1, [kind = kind](const Call& call) {
+    primitives.emplace(name, unless_empty(1, [reducer = kind](const Call& call) {
                          const TenExpr x = call.tensor(0);
-                         return reduce_window(call.name(), x, window_of(call, x.rank()), kind);
+                         return reduce_window(call.name(), x, window_of(call, x.rank()), reducer);
                        }));
   }
   primitives.emplace("reduce_window", unless_empty(2, reduce_by_jaxpr));

@@ -33,7 +33,7 @@ std::optional<Convolution::Slide> find_slide(const Expr& image, const Axis& tap,
     const auto found = std::ranges::find_if(parts, has_both);
     if (found == parts.end()) continue;
     const Index& index = *(*found)->index;
-    const Convolution::Slide slide{position, tap, index.scale_of(position->var), index.scale_of(tap->var) < 0};
+    Convolution::Slide slide{position, tap, index.scale_of(position->var), index.scale_of(tap->var) < 0};
     const Expr distance = position * slide.stride + tap_at(slide, tap);
     if (slide.stride <= std::min(slide.taps(), longest_stride) &&
         is_same_value(image, substitute(image, {{position, DimExpr(0)}, {tap, tap_at(slide, distance)}})))

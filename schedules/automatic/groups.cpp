@@ -228,8 +228,8 @@ class Grouper {
       draft.has_product = true;
       end = axes->rows + 1;
     } else if (!reduces_rows(compute)) {
-      while (end > 0 && stage.shape()[--end] == 1) {
-      }
+      while (end > 0 && stage.shape()[end - 1] == 1) --end;
+      end = std::max(end - 1, 0);
     }
     for (int axis = 0; axis < stage.rank(); ++axis) {
       if (stage.shape()[axis] == 1) continue;

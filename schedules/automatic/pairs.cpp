@@ -2,6 +2,7 @@
 // along one axis of the sum, and the product is then one of 32-bit elements like any other.
 
 #include <algorithm>
+#include <utility>
 
 #include "edsl/graph.hpp"
 #include "schedules/automatic/contraction.hpp"
@@ -104,8 +105,7 @@ TenExpr with_integers_paired(const TenExpr& stage, Recipe& recipe) {
   };
   const auto along = std::ranges::max_element(depth, {}, length);
   if (along == depth.end() || length(*along) < 2) return stage;
-  const Axis single = *along;
-  *along = reduce_axis(single.name(), (single.extent() + 1) / 2);
+  const Axis single = std::exchange(*along, reduce_axis(along->name(), (along->extent() + 1) / 2));
 
   std::vector<TenExpr> tensors;
   std::vector<Expr> pairs;

@@ -102,8 +102,8 @@ class PlainLoops {
     if (!frame_.site.group)
       count = count_contiguous(compute_.bodies, std::span(compute_.axes).first(last - outer_.begin() + 1));
     const auto first = last + 1 - static_cast<std::ptrdiff_t>(count);
-    *first = fuse_all(stage_, {first, last + 1});
-    const Axis along = *first;
+    const Axis along = fuse_all(stage_, {first, last + 1});
+    *first = along;
     outer_.erase(first + 1, last + 1);
 
     const std::int64_t line =

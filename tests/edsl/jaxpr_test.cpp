@@ -66,7 +66,7 @@ TEST_CASE("every unsupported primitive is listed at once") {
 
 TEST_CASE("deep nesting is refused") {
   std::string nested = program(equation("sin", x, y));
-  for (int depth = 1; depth < 64; ++depth) nested = program(equation("jit", x, y, "\"jaxpr\":" + nested));
+  for (int depth = 1; depth < 64; ++depth) nested = program(equation("jit", x, y, fmt::format("\"jaxpr\":{}", nested)));
   CHECK(parse_jaxpr(nested).back().function().outputs().size() == 1);
   CHECK_REFUSED(parse_jaxpr(program(equation("jit", x, y, "\"jaxpr\":" + nested))), "nest more than 64 deep");
   CHECK_REFUSED(

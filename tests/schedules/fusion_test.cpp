@@ -31,26 +31,26 @@ std::string fixed(std::string text, int height, int width) {
 }
 
 TEST_CASE("each family of fused programs is right at fixed and symbolic sizes, and the same through its text") {
-  for (const char* text : {
-           "def f(x: f32[H, W]) -> y { y = softmax(x) }",
-           "def f(x: f32[H, W]) -> y { y = softmax(x, axis=0) }",
-           "def f(x: f64[H, W]) -> y { y = log_softmax(x) }",
-           "def f(x: f32[H, W], z: f32[H, W], g: f32[W], b: f32[W]) -> y { y = layer_norm(x + z, g, b) }",
-           "def f(x: f32[H, W], b: f32[W]) -> y { y = gelu(x + b) }",
-           "def f(x: f32[H, W]) -> y { y = sin(sin(x + 1) + 3) * x }",
-           "def f(x: f32[H, W]) -> y { y = transpose(x) }",
-           "def f(x: u8[2, H, 3, W]) -> y { y = permute(x, [0, 2, 3, 1]) }",
-           "def f(x: f32[H, W]) -> y { y = sum(x * x, axis=0) }",
-           "def f(x: f32[H, W]) -> y { y = cumsum(x, axis=1) }",
-           "def f(x: f32[H, W]) -> y, z { y = max(x, axis=1); z = sum(x, axis=1) }",
-           "def f(x: f32[H, W], z: f32[H, W]) -> y { y = concatenate([exp(x), z, x * z], axis=1) }",
-           "def f(x: f32[H, W], h: f32[H, W]) -> g { g = differentiate(softmax(x), x, head=h) }",
-           "def f(q: f32[2, H, 16], k: f32[2, W, 16], v: f32[2, W, 24]) -> y { y = attention(q, k, v) }",
-           "def c(h: f32[W], x: f32[W], u: f32[W, W]) -> n, s { n = tanh(matmul(h, u) / 32 + matmul(x, u) / 32); s = n "
-           "}\n"
-           "def f(h: f32[W], xs: f32[H, W], u: f32[W, W]) -> l, a { l, a = scan(c, carry=[h], over=[xs], with=[u]) }",
-           harris,
-       }) {
+  for (
+      const char* text : {
+          "def f(x: f32[H, W]) -> y { y = softmax(x) }",
+          "def f(x: f32[H, W]) -> y { y = softmax(x, axis=0) }",
+          "def f(x: f64[H, W]) -> y { y = log_softmax(x) }",
+          "def f(x: f32[H, W], z: f32[H, W], g: f32[W], b: f32[W]) -> y { y = layer_norm(x + z, g, b) }",
+          "def f(x: f32[H, W], b: f32[W]) -> y { y = gelu(x + b) }",
+          "def f(x: f32[H, W]) -> y { y = sin(sin(x + 1) + 3) * x }",
+          "def f(x: f32[H, W]) -> y { y = transpose(x) }",
+          "def f(x: u8[2, H, 3, W]) -> y { y = permute(x, [0, 2, 3, 1]) }",
+          "def f(x: f32[H, W]) -> y { y = sum(x * x, axis=0) }",
+          "def f(x: f32[H, W]) -> y { y = cumsum(x, axis=1) }",
+          "def f(x: f32[H, W]) -> y, z { y = max(x, axis=1); z = sum(x, axis=1) }",
+          "def f(x: f32[H, W], z: f32[H, W]) -> y { y = concatenate([exp(x), z, x * z], axis=1) }",
+          "def f(x: f32[H, W], h: f32[H, W]) -> g { g = differentiate(softmax(x), x, head=h) }",
+          "def f(q: f32[2, H, 16], k: f32[2, W, 16], v: f32[2, W, 24]) -> y { y = attention(q, k, v) }",
+          R"(def c(h: f32[W], x: f32[W], u: f32[W, W]) -> n, s { n = tanh(matmul(h, u) / 32 + matmul(x, u) / 32); s = n }
+           def f(h: f32[W], xs: f32[H, W], u: f32[W, W]) -> l, a { l, a = scan(c, carry=[h], over=[xs], with=[u]) })",
+          harris,
+      }) {
     INFO(text);
     CHECK(automatic_fault(function_of(fixed(text, 301, 277))) == "");
     CHECK(automatic_fault(function_of(text), {{"H", 37}, {"W", 45}}) == "");
