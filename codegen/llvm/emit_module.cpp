@@ -152,17 +152,25 @@ class Emitter {
     Values addresses;
     for (const Store* store : stores)
       addresses.push_back(builder_.CreatePtrToInt(frame_.address(store->access), builder_.getInt64Ty()));
-    llvm::BasicBlock* aligned = make_block("aligned");
-    llvm::BasicBlock* unaligned = make_block("unaligned");
+    llvm::Value* bits = builder_.CreateOr(addresses);
     llvm::BasicBlock* after = make_block("after");
-    builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(addresses), 15)), aligned,
-                          unaligned);
-    fill(aligned, after, [&] {
-      for (const Store* store : stores) frame_.store_streaming(store->access, operand(store->value));
-    });
-    fill(unaligned, after, [&] {
-      for (const Store* store : stores) frame_.store(store->access, operand(store->value), nullptr);
-    });
+    const auto stream_if_aligned = [&](int bytes) {
+      llvm::BasicBlock* aligned = make_block("aligned");
+      llvm::BasicBlock* unaligned = make_block("unaligned");
+      builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateAnd(bits, bytes - 1)), aligned, unaligned);
+      fill(aligned, after, [&] {
+        for (const Store* store : stores) frame_.store_streaming(store->access, operand(store->value), bytes);
+      });
+      enter(unaligned);
+    };
+    // Any allocator aligns to 16 bytes, but a whole line in four pieces is slow.
+    const auto is_line = [](const Store* store) {
+      return store->value.type.lanes * size_of(store->value.type.element) == 64;
+    };
+    if (std::ranges::all_of(stores, is_line)) stream_if_aligned(64);
+    stream_if_aligned(16);
+    for (const Store* store : stores) frame_.store(store->access, operand(store->value), nullptr);
+    builder_.CreateBr(after);
     enter(after);
   }
 

@@ -144,9 +144,9 @@ void Frame::store(const Access& access, llvm::Value* value, llvm::Value* mask) {
   }
 }
 
-void Frame::store_streaming(const Access& access, llvm::Value* value) {
+void Frame::store_streaming(const Access& access, llvm::Value* value, int alignment) {
   llvm::MDNode* one = llvm::MDNode::get(builder_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt32(1)));
-  classify(builder_.CreateAlignedStore(value, address(access), llvm::Align(16)), access)
+  classify(builder_.CreateAlignedStore(value, address(access), llvm::Align(alignment)), access)
       ->setMetadata(llvm::LLVMContext::MD_nontemporal, one);
 }
 

@@ -48,8 +48,8 @@ class Frame {
   llvm::Value* load(const Access& access, Type type, llvm::Value* mask);
   /// As `load`, but a mask must be a vector.
   void store(const Access& access, llvm::Value* value, llvm::Value* mask);
-  /// The address must be a multiple of 16.
-  void store_streaming(const Access& access, llvm::Value* value);
+  /// The address must be a multiple of `alignment`, which is at least 16.
+  void store_streaming(const Access& access, llvm::Value* value, int alignment);
 
  private:
   struct Place {

@@ -17,6 +17,9 @@
 namespace tenloom {
 namespace {
 
+/// Half of a typical last-level cache, less room for the rest.
+constexpr std::int64_t largest_cached_output = 15 << 20;
+
 /// How many reads of each stage there are. The caller counts as two, since an output must be stored.
 std::unordered_map<const TensorNode*, int> count_reads(const Graph& graph) {
   std::unordered_map<const TensorNode*, int> counts;
@@ -141,7 +144,8 @@ class Scheduler {
     const double bytes = estimate(output.tensor().shape().size().index(), HUGE_VAL) * size_of(output.tensor().dtype());
     const std::int64_t room = recipe_.target.l2_bytes;
     if (bytes < static_cast<double>(room)) return;
-    const std::int64_t least = choose.among("bytes from which stores stream", 24 * room, {room, 1024 * room});
+    const std::int64_t least =
+        choose.among("bytes from which stores stream", std::min(24 * room, largest_cached_output), {room, 1024 * room});
     if (bytes >= static_cast<double>(least)) output.stream(least);
   }
 

@@ -146,15 +146,14 @@ TenExpr make_partial_stage(const TenExpr& stage, const Expr& reduction, const Cu
   return derive_stage(compute, stage.name() + "_part", axes, bodies);
 }
 
-/// The partial results of four vectors, and of any blocks, combined into one vector.
-TenExpr fold_vectors(const TenExpr& partial, const Cut& cut) {
-  const int kept = partial.rank() - (cut.block > 0 ? 2 : 1);
+/// The four quarters of the lanes of partial results, and any blocks, combined into one.
+TenExpr fold_quarters(const TenExpr& partial, const Reducer& reducer, bool has_blocks) {
+  const int kept = partial.rank() - (has_blocks ? 2 : 1);
   std::vector<Axis> axes = make_axes(partial.shape().slice(0, kept));
   std::vector<Expr> point(axes.begin(), axes.end());
   std::optional<Axis> block;
-  if (cut.block > 0) point.emplace_back(block.emplace(reduce_axis("block", partial.shape()[kept])));
-  const Axis& lane = axes.emplace_back(make_axis("lane", {0, cut.lanes / 4}, false));
-  const Reducer& reducer = *(*main_reduction(partial->as<Compute>()->bodies))->as<node::Reduce>()->reducer;
+  if (has_blocks) point.emplace_back(block.emplace(reduce_axis("block", partial.shape()[kept])));
+  const Axis& lane = axes.emplace_back(make_axis("lane", {0, partial.shape()[-1].index() / 4}, false));
   const auto vector = [&](int which) {
     std::vector<Expr> place = point;
     place.push_back(which * lane.extent() + lane);
@@ -240,7 +239,11 @@ TenExpr plan_reduction(const TenExpr& stage, Recipe& recipe) {
   }
 
   std::vector<TenExpr> partials = {make_partial_stage(stage, reduction, cut)};
-  if (!cut.is_shared && (cut.lanes >= 16 || cut.block > 0)) partials.push_back(fold_vectors(partials[0], cut));
+  if (!cut.is_shared && (cut.lanes >= 16 || cut.block > 0))
+    partials.push_back(fold_quarters(partials[0], *cut.reducer(reduction), cut.block > 0));
+  // A tile with few rows has nothing else to do while it takes in their lanes one after another.
+  if (site.group && site.group->rows < 4 && partials.back().shape()[-1] == 16 && partials.size() > 1)
+    partials.push_back(fold_quarters(partials.back(), *cut.reducer(reduction), false));
   TenExpr whole = combine_partial_results(stage, reduction, cut, partials.back());
   recipe.steps.emplace_back([whole, partials, site, in_blocks = cut.is_shared, &target](Schedule& schedule) {
     if (!in_blocks) return schedule_lanes(schedule, whole, partials, site, target);
