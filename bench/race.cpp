@@ -40,7 +40,9 @@ Seconds median_of_three(const std::function<void()>& call) {
 
 Seconds time_compilation(const Program& program, const Options& options) {
   std::vector<Kernel> kernels;  // Kept so that unloading them is not timed.
-  return median_of_three([&] { kernels.push_back(jit(program, options)); });
+  Options afresh = options;
+  afresh.cache = false;
+  return median_of_three([&] { kernels.push_back(jit(program, afresh)); });
 }
 
 }  // namespace

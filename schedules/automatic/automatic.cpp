@@ -136,6 +136,7 @@ class Scheduler {
       if (std::optional<TenExpr> faster = plan_winograd(*convolution, recipe_)) return faster;
       if (std::optional<TenExpr> direct = plan_direct(*convolution, recipe_)) return direct;
     }
+    if (std::optional<TenExpr> by_taps = plan_filter_gradient(stage, *product, recipe_)) return by_taps;
     return plan_contraction(stage, *product, recipe_);
   }
 

@@ -195,4 +195,51 @@ std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recip
                                  recipe);
 }
 
+std::optional<TenExpr> plan_filter_gradient(const TenExpr& stage, const Product& product, Recipe& recipe) {
+  const Compute& compute = *stage->as<Compute>();
+  const int side = product.sides[0].sliding_window() ? 0 : 1;
+  const Product::Side& other = product.sides[1 - side];
+  if (!product.sides[side].sliding_window() || has_checks(compute) || outer_reductions(compute.bodies).size() > 1 ||
+      compute.axes.size() != 4 || product.sides[side].run.size() != 3 || other.run.size() != 1 || other.group > 0)
+    return std::nullopt;
+  Expr image = product.sides[side].factor;
+  std::vector<Convolution::Slide> slides;
+  std::vector<Axis> channels;
+  for (const Axis& axis : product.sides[side].run) {
+    const std::optional<Convolution::Slide> slide = find_slide(image, axis, product.depth);
+    slide && slide->position->range.begin == 0 ? slides.push_back(*slide) : channels.push_back(axis);
+  }
+  if (slides.size() != 2 || slides[0].position.same_as(slides[1].position) ||
+      estimate(channels[0]->range.extent()) < recipe.target.lanes(product.reduction.dtype()) ||
+      !recipe.choose.whether("a product for each tap", true))
+    return std::nullopt;
+
+  std::vector<Axis> batch;
+  std::vector<Axis> depth;
+  std::vector<Expr> place;
+  for (const Axis& axis : product.depth) {
+    if (axis.same_as(slides[0].position) || axis.same_as(slides[1].position)) continue;
+    const auto [twin, value] = spatial_twin(axis);
+    image = substitute(image, {{axis, value}});
+    batch.push_back(twin);
+    place.push_back(depth.emplace_back(axis) - DimExpr(axis->range.begin));
+  }
+  for (const Convolution::Slide& slide : slides)
+    place.push_back(depth.emplace_back(slide.position) * slide.stride + tap_at(slide, slide.tap));
+  place.emplace_back(channels[0]);
+  const Convolution swapped{stage, product.reduction,      image,       other.factor,
+                            batch, {slides[0], slides[1]}, channels[0], other.run[0]};
+  const TenExpr padded = swapped.pad_image({slides[0].reach(), slides[1].reach()});
+  const std::vector<Axis> axes = {slides[0].tap, slides[1].tap, channels[0], other.run[0]};
+  const TenExpr taps = swapped.part("_taps", axes, sum(multiply_factors(padded(place), other.factor), depth));
+  const std::optional<Product> each = match_product(*taps->as<Compute>());
+  if (!each) return std::nullopt;
+
+  plan_plain_loops(padded, recipe);
+  const Expr value = plan_contraction(taps, each->line_by_line(), recipe)(std::vector<Expr>(axes.begin(), axes.end()));
+  TenExpr whole = with_bodies(stage, replace_reduction(compute.bodies, product.reduction, {&value, 1}));
+  plan_plain_loops(whole, recipe);
+  return whole;
+}
+
 }  // namespace tenloom

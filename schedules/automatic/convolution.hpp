@@ -59,4 +59,8 @@ std::optional<Convolution> match_convolution(const TenExpr& stage, const Product
 /// What stands for a convolution's stage, if its windows are best read from a padded image with its channels last.
 std::optional<TenExpr> plan_direct(const Convolution& convolution, Recipe& recipe);
 
+/// What stands for the gradient of a convolution's filter, if `stage` is one. There the taps are axes of the result and
+/// the positions are summed over, so with the channels last, each tap is a plain product.
+std::optional<TenExpr> plan_filter_gradient(const TenExpr& stage, const Product& product, Recipe& recipe);
+
 }  // namespace tenloom

@@ -183,6 +183,22 @@ TEST_CASE("layers pass their channels last, and pack nothing between them") {
   CHECK(occurrences(emit_loops(Function("f", {x}, {y})), "scratch relu_packed") <= 1);
 }
 
+TEST_CASE("the gradient of a filter is a product for each tap, in any layout") {
+  for (const char* layer :
+       {"x: f32[2, 20, 13, 12], w: f32[24, 20, 3, 3]) -> g { y = conv2d_nchw(x, w, padding=1, stride=2)",
+        "x: f32[1, 9, 11, 33], w: f32[3, 5, 33, 17]) -> g { y = conv2d_nhwc(x, w, padding=[0, 2])",
+        "x: f64[n, 16, h, 7], w: f64[8, 16, 2, 3]) -> g { y = conv2d_nchw(x, w, padding=1)",
+        "x: f32[2, 16, 9, 9], w: f32[8, 16, 3, 3]) -> g { y = conv2d_nchw(x, flip(w, axis=[2, 3]))"}) {
+    const Function function = function_of(std::string("def f(") + layer + "; g = w - differentiate(y, w, head=y) }");
+    INFO(std::string(layer));
+    CHECK(occurrences(steps_of(function), "_taps.tensorize") +
+              occurrences(steps_of(function), "_taps_blocks.tensorize") ==
+          1);
+    const std::vector<DimensionValue> sizes = {{"n", 3}, {"h", 5}};
+    CHECK(automatic_fault(function, function.dimensions().empty() ? std::vector<DimensionValue>() : sizes) == "");
+  }
+}
+
 TEST_CASE("a batch norm is folded into the weights, unless strict or out of range") {
   const TenExpr x = placeholder("x", f32, {2, 8, 9, 10});
   const auto values = [](const char* name, int seed) { return constant(name, random_values(f32, {20}, seed)); };

@@ -15,6 +15,10 @@ constexpr std::array<double, 3> series_f32 = {0.66666776F, 0.3997758F, 0.2987092
 constexpr std::array series_f64 = {0.6666666666666734,  0.3999999999941652, 0.28571428742072613, 0.22222198599158452,
                                    0.18183563214543755, 0.1531407429925073, 0.14795749909845832};
 
+// For (ln(1 + f) - f) / f². It leaves the logarithm off by 3.5e-08 of itself.
+constexpr std::array<double, 8> direct_series = {-0.4999999F,  0.3333395F,  -0.25001755F, 0.19962072F,
+                                                 -0.16570508F, 0.14917974F, -0.14307521F, 0.08734841F};
+
 /// The factors of a positive normal number, with `excess` taken from its exponent field in place of the bias.
 Factors split(const Number& x, const Number& excess) {
   constexpr double root = std::numbers::sqrt2 / 2;
@@ -58,7 +62,17 @@ Number log_of(const Factors& factors, std::span<const double> series) {
   return multiply_add(n, std::numbers::ln2, multiply_add(s, correction, f));
 }
 
-Number log(const Number& x) { return log_of(factors_of(x), x.pick<std::span<const double>>(series_f32, series_f64)); }
+/// In `f32` a longer series is quicker than the division.
+Number log(const Number& x) {
+  const auto from = [&](const Factors& factors) {
+    if (x.type().element == f64) return log_of(factors, series_f64);
+    const auto& [n, f] = factors;
+    return multiply_add(n, std::numbers::ln2, multiply_add(polynomial(f, direct_series), f * f, f));
+  };
+  const Number is_normal = both(std::ldexp(1, 1 - x.exponent_bias()) < x, x < HUGE_VAL);
+  const Number usual = from(split(x, x.like(x.rounder() + x.exponent_bias())));
+  return unless_rare(negated(is_normal), "log", usual, [&] { return from(factors_of(x)); });
+}
 
 /// The logarithm of the rounded sum, and to first order what the rounding lost.
 Number log1p(const Number& x) {

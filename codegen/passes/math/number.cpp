@@ -72,4 +72,18 @@ Number polynomial(const Number& x, std::span<const double> coefficients) {
   return sum;
 }
 
+Number unless_rare(const Number& is_rare, std::string_view name, const Number& usual,
+                   const std::function<Number()>& rare) {
+  Builder& builder = usual.builder();
+  const Access variable{make_buffer({.name = std::string(name) + "_result",
+                                     .element = usual.type().element,
+                                     .storage = Storage::variable,
+                                     .lanes = usual.type().lanes})};
+  builder.allocate(variable.buffer);
+  builder.store(variable, usual.value());
+  builder.branch(builder.any_lane(is_rare.value()),
+                 [&] { builder.store(variable, select(is_rare, rare(), usual).value()); });
+  return usual.with(builder.load(variable, usual.type()));
+}
+
 }  // namespace tenloom::loops::math

@@ -75,6 +75,10 @@ Number either(const Number& a, const Number& b);
 Number negated(const Number& a);
 Number select(const Number& condition, const Operand& then, const Operand& otherwise);
 
+/// `usual`, but where `is_rare` holds, a value that is worked out only for the vectors that have such a lane.
+Number unless_rare(const Number& is_rare, std::string_view name, const Number& usual,
+                   const std::function<Number()>& rare);
+
 /// These keep a NaN, and are one instruction for each bound.
 Number at_least(const Number& x, double least);
 Number at_most(const Number& x, double most);

@@ -72,18 +72,8 @@ Number cos(const Number& x) {
 Number with_huge_angles(Op op, const Number& x, double bound, const Number& result) {
   const double limit = reduction_for(x).limit;
   if (2 * bound < limit) return result;
-  Builder& builder = x.builder();
-  const Number is_huge = limit < abs(x);
-  const Access variable{make_buffer({.name = std::string(info(op).name) + "_result",
-                                     .element = x.type().element,
-                                     .storage = Storage::variable,
-                                     .lanes = x.type().lanes})};
-  builder.allocate(variable.buffer);
-  builder.store(variable, result.value());
-  builder.branch(builder.any_lane(is_huge.value()), [&] {
-    builder.store(variable, select(is_huge, x.with(call_library(builder, op, x.value())), result).value());
-  });
-  return x.with(builder.load(variable, x.type()));
+  return unless_rare(limit < abs(x), info(op).name, result,
+                     [&] { return x.with(call_library(x.builder(), op, x.value())); });
 }
 
 }  // namespace tenloom::loops::math
