@@ -20,6 +20,8 @@ constexpr double many_results = 64;
 constexpr std::int64_t rows_in_a_block = 256;
 /// What a reduction's extent counts as when it is known only at the call.
 constexpr double unknown_terms = 1 << 20;
+/// The same for the rows of a matrix that is summed down its columns.
+constexpr double unknown_rows = 8192;
 
 bool is_long_f32_sum(const Expr& reduction, double lanes) {
   const node::Reduce& reduce = *reduction->as<node::Reduce>();
@@ -91,7 +93,7 @@ Cut choose_cut(const Compute& compute, const Expr& reduction, const Recipe& reci
   const double work = std::max(1.0, cut.lanes > 1 ? 1 : estimate_points(compute.axes));
   if (recipe.site.group) return cut;
   // Down long columns, each block of rows is a task that reads on and on, and needs no wider sums.
-  const double terms = estimate_points(axes);
+  const double terms = estimate_points(axes, unknown_rows);
   if (cut.lanes == 1 && !is_along_rows && cut.others.empty() && terms >= 2 * rows_in_a_block && work >= 128 &&
       terms * work * 4 > 4.0 * static_cast<double>(target.l2_bytes) &&
       (!has_shared_read(compute, reduction) || sweeps_matrix(compute, target))) {
