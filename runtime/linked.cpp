@@ -131,8 +131,9 @@ void tenloom_record_fault(embedded::Call* call, std::int64_t site, std::int64_t 
   extern "C" void tenloom_pack_patches_##type##_##target(const embedded::Patches<T>& task) { \
     target##_routines.of_##type.pack_patches(task);                                          \
   }
-#define TENLOOM_EXPORT_TARGET(target) \
-  TENLOOM_EXPORT_ROUTINES(f32, float, target) TENLOOM_EXPORT_ROUTINES(f64, double, target)
+#define TENLOOM_EXPORT_TARGET(target)         \
+  TENLOOM_EXPORT_ROUTINES(f32, float, target) \
+  TENLOOM_EXPORT_ROUTINES(f64, double, target) TENLOOM_EXPORT_ROUTINES(i32, std::int32_t, target)
 
 TENLOOM_EXPORT_TARGET(generic)
 #if defined(__x86_64__)
