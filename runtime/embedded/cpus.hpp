@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <climits>
@@ -49,16 +50,36 @@ inline std::int64_t cgroup_limit(std::int64_t cpus, const char* membership, cons
   return cpus;
 }
 
+/// `ProcessCpus` is where the process may run: wherever this thread or the main one may. Going by this thread alone, a
+/// first call from one that is pinned, as OpenMP's often are, would hold every later call to its one CPU.
+class ProcessCpus {
+ public:
+  ProcessCpus() {
+    cpu_set_t of_main[sets] = {};
+    sched_getaffinity(0, sizeof allowed_, allowed_);
+    sched_getaffinity(getpid(), sizeof of_main, of_main);
+    CPU_OR_S(sizeof allowed_, allowed_, allowed_, of_main);
+  }
+
+  std::int64_t count() const { return CPU_COUNT_S(sizeof allowed_, allowed_); }
+  void apply_to_this_thread() const { sched_setaffinity(0, sizeof allowed_, allowed_); }
+
+ private:
+  static constexpr int sets = 8;  ///< One has room for only 1024 CPUs.
+  cpu_set_t allowed_[sets] = {};
+};
+
+/// `counted_cpus` is 0 until they have been counted. An initialiser that runs would take a lock, which a fork could
+/// leave held.
+inline std::atomic<std::int64_t> counted_cpus{0};
+
 /// `default_workers` is how many CPUs the process could use, by its affinity and its quota, when first asked.
 inline std::int64_t default_workers() {
-  // A static with an initialiser that runs would take a lock, which a fork could leave held.
-  static std::atomic<std::int64_t> known{0};
-  std::int64_t cpus = known.load(std::memory_order_relaxed);
+  std::int64_t cpus = counted_cpus.load(std::memory_order_relaxed);
   if (cpus > 0) return cpus;
-  cpu_set_t allowed[8];  // One set has room for only 1024 CPUs.
-  cpus = sched_getaffinity(0, sizeof allowed, allowed) == 0 ? CPU_COUNT_S(sizeof allowed, allowed) : 1;
-  cpus = cgroup_limit(cpus, "/proc/self/cgroup", "/sys/fs/cgroup", "/sys/fs/cgroup/cpu");
-  known.store(cpus, std::memory_order_relaxed);
+  cpus = ProcessCpus().count();
+  cpus = cgroup_limit(cpus > 0 ? cpus : 1, "/proc/self/cgroup", "/sys/fs/cgroup", "/sys/fs/cgroup/cpu");
+  counted_cpus.store(cpus, std::memory_order_relaxed);
   return cpus;
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "runtime/embedded/abi.hpp"
+#include "runtime/embedded/cpus.hpp"
 #include "runtime/embedded/float_mode.hpp"
 #include "runtime/embedded/memory.hpp"
 #include "runtime/embedded/waiter.hpp"
@@ -117,6 +118,7 @@ class ThreadPool {
 
   static void* serve(void* argument) {
     const DefaultFloatMode mode;
+    ProcessCpus().apply_to_this_thread();
     Worker& worker = *static_cast<Worker*>(argument);
     ThreadPool& pool = *worker.pool;
     while (!pool.closed_.load()) {
@@ -166,7 +168,10 @@ inline ThreadPool thread_pool;
 // The threads must be gone before their code is unloaded, and a forked child must not wait for them.
 struct ThreadPoolLifetime {
   ThreadPoolLifetime() {
-    pthread_atfork(nullptr, nullptr, [] { thread_pool.forget_threads(); });
+    pthread_atfork(nullptr, nullptr, [] {
+      thread_pool.forget_threads();
+      counted_cpus.store(0);  // A child is often given CPUs of its own.
+    });
   }
   ~ThreadPoolLifetime() { thread_pool.close(); }
 };

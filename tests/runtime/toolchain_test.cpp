@@ -94,12 +94,16 @@ TEST_CASE("unloading a library ends the threads of its pool") {
     #include <sched.h>
     #include <semaphore.h>
     #include <sys/mman.h>
+    #include <unistd.h>
     #include <atomic>
     #include <cfenv>
+    #include <climits>
     #include <csignal>
     #include <cstddef>
     #include <cstdint>
+    #include <cstdio>
     #include <cstdlib>
+    #include <cstring>
     #include <ctime>
     namespace {
     #include "runtime/embedded/pool.hpp"
