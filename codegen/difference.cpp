@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "edsl/traverse.hpp"
+#include "runtime/embedded/float_mode.hpp"
 
 namespace tenloom {
 namespace {
@@ -42,6 +43,7 @@ std::int64_t first_disagreement(std::span<const T> got, std::span<const T> expec
 }  // namespace
 
 std::string describe_difference(const Array& got, const Array& expected, DType coarsest) {
+  const embedded::DefaultFloatMode mode;
   return visit_dtype(got.dtype(), [&]<class T>(T) -> std::string {
     const std::int64_t offset =
         first_disagreement(got.values<T>(), expected.values<T>(), coarser(coarsest, got.dtype()));

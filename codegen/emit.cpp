@@ -8,6 +8,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "codegen/as_build.hpp"
 #include "codegen/compile.hpp"
 #include "codegen/cpp/names.hpp"
 #include "codegen/cpp/print.hpp"
@@ -70,10 +71,25 @@ std::string build(const Module& module, const Options& options, Artifact artifac
   return read_file(compile_file(source, artifact));
 }
 
+void write_format(const fs::path& path, Format format, const Module& module, const Options& options) {
+  switch (format) {
+    case Format::cpp: {
+      // A pipe or a device has nothing beside it.
+      const LargeConstants place = is_replaceable(path) ? LargeConstants::beside : LargeConstants::inside;
+      return write_source(path, print_module(module, options, place));
+    }
+    case Format::header: return write_file(path, {emit_header(module)});
+    case Format::llvm: return write_file(path, {emit_llvm(module, options)});
+    case Format::assembly: return write_file(path, {build(module, options, Artifact::assembly)});
+    case Format::object: return write_file(path, {build(module, options, Artifact::object)});
+    case Format::shared: return write_file(path, {build(module, options, Artifact::library)});
+  }
+}
+
 }  // namespace
 
 std::string emit_cpp(const Module& module, const Options& options) {
-  return print_module(module, options, LargeConstants::inside).source;
+  return loops::as_build(options, [&] { return print_module(module, options, LargeConstants::inside).source; });
 }
 
 std::string emit_header(const Module& module) {
@@ -88,22 +104,11 @@ std::string emit_llvm(const Module& module, const Options& options) {
     throw Error(fmt::format("LLVM IR is for one target, not for the list {}", options.target),
                 "name one target, or emit C++, assembly, an object or a shared library");
   }
-  return print_llvm(compile_module(module, options)[0], options.threads);
+  return loops::as_build(options, [&] { return print_llvm(compile_module(module, options)[0], options.threads); });
 }
 
 void emit_file(const fs::path& path, Format format, const Module& module, const Options& options) {
-  switch (format) {
-    case Format::cpp: {
-      // A pipe or a device has nothing beside it.
-      const LargeConstants place = is_replaceable(path) ? LargeConstants::beside : LargeConstants::inside;
-      return write_source(path, print_module(module, options, place));
-    }
-    case Format::header: return write_file(path, {emit_header(module)});
-    case Format::llvm: return write_file(path, {emit_llvm(module, options)});
-    case Format::assembly: return write_file(path, {build(module, options, Artifact::assembly)});
-    case Format::object: return write_file(path, {build(module, options, Artifact::object)});
-    case Format::shared: return write_file(path, {build(module, options, Artifact::library)});
-  }
+  loops::as_build(options, [&] { write_format(path, format, module, options); });
 }
 
 }  // namespace tenloom

@@ -1,5 +1,6 @@
 #include <tenloom/codegen/jit.hpp>
 
+#include "codegen/as_build.hpp"
 #include "codegen/cache/cache.hpp"
 #include "codegen/compile.hpp"
 #include "codegen/lowering/lower.hpp"
@@ -8,21 +9,9 @@
 #include "schedules/automatic/automatic.hpp"
 
 namespace tenloom {
+namespace {
 
-Schedule auto_schedule(const Function& function, const Options& options) {
-  return schedule_automatically(function, target_named(options.target), options.strict);
-}
-
-Kernel jit(const Program& program, const Options& options) {
-  const Target& target = loops::runnable_target(options);
-  const auto build = [&] {
-    loops::Stopwatch unread;
-    return loops::make_binary(loops::compile(program, target, options.strict, unread), options.backend);
-  };
-  return Kernel(options.cache ? loops::find_or_build(program, options, build) : loops::load(build(), options));
-}
-
-std::string emit_loops(const Program& program, const Options& options) {
+std::string print_loops(const Program& program, const Options& options) {
   const Target& target = target_named(options.target);
   loops::Program lowered = loops::lower(loops::whole_schedule(program, target, options.strict).plan(), target).program;
   std::string text;
@@ -32,6 +21,28 @@ std::string emit_loops(const Program& program, const Options& options) {
     text += to_string(invoke ? lowered.procedures[invoke->procedure].body : loops::Body{statement});
   }
   return text;
+}
+
+}  // namespace
+
+Schedule auto_schedule(const Function& function, const Options& options) {
+  return loops::as_build(
+      options, [&] { return schedule_automatically(function, target_named(options.target), options.strict); });
+}
+
+Kernel jit(const Program& program, const Options& options) {
+  const Target& target = loops::runnable_target(options);
+  const auto build = [&] {
+    loops::Stopwatch unread;
+    return loops::make_binary(loops::compile(program, target, options.strict, unread), options.backend);
+  };
+  return loops::as_build(options, [&] {
+    return Kernel(options.cache ? loops::find_or_build(program, options, build) : loops::load(build(), options));
+  });
+}
+
+std::string emit_loops(const Program& program, const Options& options) {
+  return loops::as_build(options, [&] { return print_loops(program, options); });
 }
 
 }  // namespace tenloom

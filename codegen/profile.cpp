@@ -7,6 +7,7 @@
 #include <tenloom/codegen/profile.hpp>
 #include <unordered_set>
 
+#include "codegen/as_build.hpp"
 #include "codegen/compile.hpp"
 #include "codegen/lowering/lower.hpp"
 #include "codegen/passes/passes.hpp"
@@ -201,8 +202,10 @@ std::vector<BuildStep> time_build(const Program& program, const Options& options
 
 Profile profile(const Program& program, ArraySpan inputs, const Options& options,
                 const std::vector<DimensionValue>& dimensions) {
-  return {profile_groups(program, inputs, options, dimensions), measure_peak(options), measure_copy(options),
-          time_build(program, options)};
+  return loops::as_build(options, [&]() -> Profile {
+    return {profile_groups(program, inputs, options, dimensions), measure_peak(options), measure_copy(options),
+            time_build(program, options)};
+  });
 }
 
 }  // namespace tenloom

@@ -11,6 +11,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "codegen/as_build.hpp"
 #include "codegen/compile.hpp"
 #include "codegen/difference.hpp"
 #include "edsl/graph.hpp"
@@ -169,7 +170,7 @@ class Tuner {
 
 Tuned tune(const Program& program, ArraySpan inputs, const TuneOptions& options) {
   if (!(options.budget >= 0)) throw Error(fmt::format("cannot tune for {} seconds", options.budget));
-  return Tuner(program, inputs, options).run();
+  return loops::as_build(options.compiler, [&] { return Tuner(program, inputs, options).run(); });
 }
 
 }  // namespace tenloom

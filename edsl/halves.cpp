@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "edsl/traverse.hpp"
+#include "runtime/embedded/float_mode.hpp"
 
 namespace tenloom {
 namespace {
@@ -41,6 +42,7 @@ std::vector<Expr> widened(std::span<const Expr> roots) {
 std::vector<Expr> with_halves_widened(std::span<const Expr> bodies) {
   if (std::ranges::none_of(bodies, [](const Expr& body) { return body->has_half; }))
     return {bodies.begin(), bodies.end()};
+  const embedded::DefaultFloatMode mode;
   std::vector<Expr> results = widened(bodies);
   for (std::size_t i = 0; i < bodies.size(); ++i) results[i] = narrowed(results[i], bodies[i].dtype());
   return results;

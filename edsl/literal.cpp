@@ -7,6 +7,7 @@
 #include <tenloom/runtime/error.hpp>
 
 #include "edsl/traverse.hpp"
+#include "runtime/embedded/float_mode.hpp"
 
 namespace tenloom {
 namespace {
@@ -42,13 +43,18 @@ std::optional<Expr> fold_whole(Op op, __int128 a, __int128 b) {
 }  // namespace
 
 Expr whole_literal(__int128 value) {
+  const embedded::DefaultFloatMode mode;
   return make_expr(i64, node::Literal{value, static_cast<double>(value), static_cast<float>(value)});
 }
 
 Expr real_literal(double as_f64, float as_f32) { return make_expr(f32, node::Literal{std::nullopt, as_f64, as_f32}); }
 
 Expr Expr::from_bool(bool value) { return make_constant(Scalar::of(boolean, value)); }
-Expr Expr::from_real(double value) { return real_literal(value, static_cast<float>(value)); }
+Expr Expr::from_real(double value) {
+  const embedded::DefaultFloatMode mode;
+  const volatile double once_set = value;  // A value in a register could be rounded before the mode changes.
+  return real_literal(value, static_cast<float>(once_set));
+}
 Expr Expr::from_signed(std::int64_t value) { return whole_literal(value); }
 Expr Expr::from_unsigned(std::uint64_t value) { return whole_literal(value); }
 
@@ -58,6 +64,7 @@ std::optional<Expr> fold_literals(Op op, std::span<const Expr> operands) {
   const auto* b = operands.back()->as<node::Literal>();
   if (!a || !b) return std::nullopt;
   if (a->whole && b->whole) return fold_whole(op, *a->whole, *b->whole);
+  const embedded::DefaultFloatMode mode;
   switch (op) {
     case Op::add: return a->as_f64 + b->as_f64;
     case Op::sub: return a->as_f64 - b->as_f64;
@@ -69,6 +76,7 @@ std::optional<Expr> fold_literals(Op op, std::span<const Expr> operands) {
 
 Expr settle(const Expr& expr, DType type) {
   if (!expr->is_weak) return expr;
+  const embedded::DefaultFloatMode mode;
   const auto settle_node = [&](const Expr& weak, std::vector<Expr> operands) {
     if (const auto* literal = weak->as<node::Literal>()) return make_constant(value_in(*literal, type));
     if (!weak->is(Op::select) && !is_float(type)) {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/embedded/float_mode.hpp"
+
 namespace tenloom {
 
 Scalar Scalar::lowest(DType type) {
@@ -18,6 +20,7 @@ Scalar Scalar::highest(DType type) {
 }
 
 std::string to_string(const Scalar& scalar) {
+  const embedded::DefaultFloatMode mode;
   std::string text = visit_dtype(
       scalar.type, [&]<class T>(T) { return fmt::to_string(scalar.as<std::conditional_t<HalfFloat<T>, float, T>>()); });
   if (is_float(scalar.type) && text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";

@@ -11,6 +11,8 @@
 namespace tenloom {
 namespace {
 
+thread_local std::int64_t worker_limit = embedded::max_workers;
+
 /// Jobs differ widely in length, so each worker takes just one at a time.
 struct Jobs : embedded::Call {
   Jobs(std::int64_t count, const std::function<void(std::int64_t)>& each) : job(each) { failures.resize(count); }
@@ -32,7 +34,13 @@ struct Jobs : embedded::Call {
 
 }  // namespace
 
-std::int64_t parallel_workers() { return embedded::default_workers(); }
+std::int64_t parallel_workers() { return std::min(embedded::default_workers(), worker_limit); }
+
+WorkerLimit::WorkerLimit(int threads) : outer_(worker_limit) {
+  if (threads > 0) worker_limit = std::min<std::int64_t>(worker_limit, threads);
+}
+
+WorkerLimit::~WorkerLimit() { worker_limit = outer_; }
 
 void for_each_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& job) {
   Jobs jobs(count, job);

@@ -12,4 +12,16 @@ void for_each_in_parallel(std::int64_t count, const std::function<void(std::int6
 /// How many jobs that can run at once.
 std::int64_t parallel_workers();
 
+/// While it lives, the jobs that this thread starts run on no more than `threads` threads. 0 sets no further limit.
+class WorkerLimit {
+ public:
+  explicit WorkerLimit(int threads);
+  ~WorkerLimit();
+  WorkerLimit(const WorkerLimit&) = delete;
+  WorkerLimit& operator=(const WorkerLimit&) = delete;
+
+ private:
+  std::int64_t outer_;
+};
+
 }  // namespace tenloom

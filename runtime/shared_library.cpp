@@ -12,6 +12,7 @@
 #include <tenloom/runtime/error.hpp>
 
 #include "runtime/files.hpp"
+#include "runtime/fork_guard.hpp"
 #include "runtime/format.hpp"
 
 namespace tenloom {
@@ -35,6 +36,11 @@ std::string unique_spelling(const fs::path& path, ino_t inode) {
   return steps + fs::absolute(path).string();
 }
 
+void unload(void* handle) {
+  const ForkGuard guard;
+  dlclose(handle);
+}
+
 }  // namespace
 
 SharedLibrary::SharedLibrary(const fs::path& path) {
@@ -47,12 +53,13 @@ SharedLibrary::SharedLibrary(const fs::path& path) {
   if (is_cut_short(path, file.st_size)) throw failure("the file is cut short");
 
   const std::string name = unique_spelling(path, file.st_ino);
+  const ForkGuard guard;
   void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     const std::string_view reason = dlerror();
     throw failure(reason.starts_with(name + ": ") ? reason.substr(name.size() + 2) : reason);
   }
-  handle_ = {handle, dlclose};
+  handle_ = {handle, unload};
 }
 
 void* SharedLibrary::find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }

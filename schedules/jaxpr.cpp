@@ -6,6 +6,7 @@
 
 #include "edsl/jaxpr/values.hpp"
 #include "edsl/text/syntax.hpp"
+#include "runtime/embedded/float_mode.hpp"
 #include "runtime/files.hpp"
 
 namespace tenloom {
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 
 Module parse_from(std::string_view json, const fs::path& path, const std::map<std::string, Array>& arrays,
                   std::vector<fs::path> files) {
+  const embedded::DefaultFloatMode mode;
   const std::shared_ptr<const text::Source> source = text::make_source(path.string(), json);
   const auto document = std::make_shared<jaxpr::Document>(jaxpr::Document{jaxpr::read_jaxpr(source)});
   for (const auto& [name, array] : arrays) document->arrays.emplace(name, array.clone());

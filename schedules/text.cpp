@@ -11,6 +11,7 @@
 #include "edsl/text/print.hpp"
 #include "edsl/text/read.hpp"
 #include "edsl/text/syntax.hpp"
+#include "runtime/embedded/float_mode.hpp"
 #include "runtime/files.hpp"
 #include "runtime/format.hpp"
 #include "schedules/steps.hpp"
@@ -22,6 +23,7 @@ namespace {
 constexpr std::int64_t largest_written_out = 64;
 
 Module parse_from(std::string_view text, const std::filesystem::path& path, std::vector<std::filesystem::path> files) {
+  const embedded::DefaultFloatMode mode;
   const text::Document document = text::read(text, path);
   std::vector<Program> programs;
   for (const auto& [function, steps] : document.entries) {
@@ -35,6 +37,7 @@ Module parse_from(std::string_view text, const std::filesystem::path& path, std:
 }
 
 std::string print(std::span<const Program> programs, const text::ConstantFile& file_of) {
+  const embedded::DefaultFloatMode mode;
   std::vector<text::Entry> entries;
   for (const Program& program : programs) {
     entries.push_back(

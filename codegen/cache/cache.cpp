@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "codegen/cache/folder.hpp"
+#include "runtime/fork_guard.hpp"
 
 namespace tenloom::loops {
 namespace {
@@ -14,6 +15,7 @@ class Recent {
  public:
   /// Never destroyed, because another thread may be compiling while the process exits.
   static Recent& instance() {
+    const ForkGuard guard;
     static Recent& recent = *new Recent;
     return recent;
   }

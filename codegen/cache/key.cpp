@@ -10,6 +10,7 @@
 #include "codegen/compile.hpp"
 #include "edsl/graph.hpp"
 #include "edsl/traverse.hpp"
+#include "runtime/fork_guard.hpp"
 #include "runtime/format.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/signature_text.hpp"
@@ -41,10 +42,13 @@ std::string notes_of_library(const void* address) {
   return search.notes;
 }
 
-std::string describe_build() {
+const std::string& describe_build() {
+  const ForkGuard guard;
   // A target's name is in the runtime's memory.
-  return notes_of_library(reinterpret_cast<const void*>(&describe_build)) + notes_of_library(all_targets().data()) +
-         notes_of_library(address_in_llvm()) + describe_llvm();
+  static const std::string build = notes_of_library(reinterpret_cast<const void*>(&describe_build)) +
+                                   notes_of_library(all_targets().data()) + notes_of_library(address_in_llvm()) +
+                                   describe_llvm();
+  return build;
 }
 
 /// Each word of the compiler's command, with when the program of that name last changed, if there is one.
@@ -99,15 +103,14 @@ Digest digest_of(std::span<const Array> arrays) {
 }
 
 CacheKey make_key(const tenloom::Program& program, const Options& options) {
-  static const std::string build = describe_build();
   CacheKey key;
   const std::string text = text_with(program, [&](const std::string&, const Array& values) {
     return describe(key.constants.emplace_back(values).dtype(), values.shape());
   });
   // The signature adds the limits on sizes, which the text leaves out.
   key.digest =
-      digest_of(fmt::format("{}\n{} {}\n{}\n{}\n{}\n{}\n{}", build, runnable_target(options).name, options.strict,
-                            options.backend == Backend::cpp ? describe_cpp_compiler() : "llvm",
+      digest_of(fmt::format("{}\n{} {}\n{}\n{}\n{}\n{}\n{}", describe_build(), runnable_target(options).name,
+                            options.strict, options.backend == Backend::cpp ? describe_cpp_compiler() : "llvm",
                             encode_signature(signature_of(program.function())),
                             fmt::join(digest_of(key.constants), " "), describe_nans(program.function().graph()), text));
   return key;

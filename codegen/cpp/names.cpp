@@ -11,6 +11,7 @@
 
 #include "codegen/cpp/runtime_parts.hpp"
 #include "codegen/cpp/text.hpp"
+#include "runtime/fork_guard.hpp"
 
 namespace tenloom::loops::cpp {
 namespace {
@@ -73,6 +74,7 @@ bool is_type_name(std::string_view name) {
 }
 
 bool is_library_symbol(const std::string& name) {
+  const ForkGuard guard;
   // A lookup in the maths library also searches the C library, which it depends on.
   void* const library = dlopen("libm.so.6", RTLD_LAZY);
   if (library == nullptr) return dlsym(RTLD_DEFAULT, name.c_str()) != nullptr;

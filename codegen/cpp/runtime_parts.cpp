@@ -5,6 +5,8 @@
 #include <ranges>
 #include <vector>
 
+#include "runtime/fork_guard.hpp"
+
 namespace tenloom::loops::cpp {
 namespace {
 
@@ -54,6 +56,7 @@ Header parse_header(std::string_view text) {
 }
 
 const std::map<std::string_view, Header>& headers() {
+  const ForkGuard guard;
   static const auto parsed = [] {
     const std::map<std::string_view, std::string_view> texts = {
 #include "embedded_headers.inc"

@@ -16,6 +16,7 @@
 #include "codegen/llvm/entry_points.hpp"
 #include "codegen/llvm/frame.hpp"
 #include "codegen/llvm/machine.hpp"
+#include "runtime/fork_guard.hpp"
 #include "runtime/parallel.hpp"
 
 namespace tenloom::loops {
@@ -75,6 +76,7 @@ std::vector<std::string> compile_objects(const Program& program) {
   const std::vector<std::vector<int>> parts = make_parts(program);
   std::vector<std::string> objects(parts.size());
   for_each_in_parallel(std::ssize(parts), [&](std::int64_t part) {
+    const ForkGuard guard;
     llvm::LLVMContext context;
     context.setDiscardValueNames(true);
     llvm::Module module(identifier(program.signature.name), context);
@@ -88,6 +90,7 @@ std::vector<std::string> compile_objects(const Program& program) {
 }
 
 std::string print_llvm(std::span<const Program> programs, int threads) {
+  const ForkGuard guard;
   llvm::LLVMContext context;
   llvm::Module module(identifier(programs.back().signature.name), context);
   Machine machine(*programs.back().target);

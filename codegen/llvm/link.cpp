@@ -12,6 +12,8 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "runtime/fork_guard.hpp"
+
 namespace tenloom::loops {
 namespace {
 
@@ -40,11 +42,16 @@ Jit& jit() {
   return instance;
 }
 
+void remove_library(orc::JITDylib* library) {
+  const ForkGuard guard;
+  // A failure to unmap only leaks, and a destructor has no one to tell.
+  llvm::consumeError(jit().session.removeJITDylib(*library));
+}
+
 /// A symbol table for one kernel, which takes the kernel's memory with it when it dies.
 std::shared_ptr<orc::JITDylib> make_library() {
   orc::JITDylib& library = jit().session.createBareJITDylib(fmt::format("kernel {}", jit().libraries_made++));
-  // A failure to unmap only leaks, and a destructor has no one to tell.
-  return {&library, [](orc::JITDylib* dead) { llvm::consumeError(jit().session.removeJITDylib(*dead)); }};
+  return {&library, remove_library};
 }
 
 void* resolve(const std::string& symbol, const Target& target) {
@@ -65,6 +72,7 @@ std::string symbol_of(Routine routine, DType element, const Target& target) {
 }
 
 Code link(std::span<const std::string> objects, const Target& target) {
+  const ForkGuard guard;
   orc::ExecutionSession& session = jit().session;
   const std::shared_ptr<orc::JITDylib> library = make_library();
   // An object knows better than its module what is needed: without the instruction, `floor` becomes a call.

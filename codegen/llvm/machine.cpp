@@ -179,7 +179,9 @@ class Machine::Pool {
 
 Machine::Machine(const Target& target) : target_(target), generator_(Pool::instance().take(target)) {}
 
-Machine::~Machine() { Pool::instance().give_back(target_, std::move(generator_)); }
+Machine::~Machine() {
+  if (generator_) Pool::instance().give_back(target_, std::move(generator_));
+}
 
 void Machine::describe(llvm::Module& module) const {
   module.setTargetTriple(generator_->machine->getTargetTriple().str());
@@ -196,7 +198,10 @@ void Machine::optimize(llvm::Module& module) {
 std::string Machine::compile(llvm::Module& module) {
   mark_functions(module, *generator_->machine, target_);
   generator_->object.clear();
-  run(generator_->passes, module);
+  // LLVM does not clean up after std::bad_alloc, so passes that one has cut short must not be run or destroyed.
+  Generator* const running = generator_.release();
+  run(running->passes, module);
+  generator_.reset(running);
   return std::string(generator_->object);
 }
 

@@ -5,11 +5,13 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/jaxpr/call.hpp"
+#include "runtime/fork_guard.hpp"
 
 namespace tenloom::jaxpr {
 namespace {
 
 const Primitives& primitives() {
+  const ForkGuard guard;
   static const Primitives all = [] {
     Primitives table;
     for (const auto add : {add_elementwise, add_special_functions, add_incomplete_functions, add_movement,
