@@ -15,6 +15,8 @@ find_package(fmt 9 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(dlpack REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl>=0.24)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 include(cmake/options.cmake)
@@ -32,10 +34,10 @@ target_sources(tenloom PRIVATE ${public_headers})
 # dpkg-shlibdeps would at times miss the dependency on the library's own package.
 get_target_property(llvm_library LLVM LOCATION)
 file(REAL_PATH ${llvm_library} llvm_library)
-target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE ${llvm_library})
+target_link_libraries(tenloom PUBLIC tenloom_runtime PRIVATE ${llvm_library} PkgConfig::isl)
 tenloom_add_part(tenloom edsl Boost::headers nlohmann_json::nlohmann_json)
 tenloom_add_part(tenloom schedules nlohmann_json::nlohmann_json)
-tenloom_add_part(tenloom codegen nlohmann_json::nlohmann_json)
+tenloom_add_part(tenloom codegen nlohmann_json::nlohmann_json PkgConfig::isl)
 
 # Only these files can see LLVM's headers, which are slow to compile.
 tenloom_find_sources(llvm_sources codegen/llvm)

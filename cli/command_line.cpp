@@ -20,6 +20,7 @@ constexpr const char* main_footer = R"(Examples:
   tenloom run mm.ten a.npy b.npy -o c.npy
   tenloom emit mm.ten --to cpp -o mm.cpp
   tenloom bench mm.ten --random --dim n=512
+  tenloom check mm.ten
   tenloom tune mm.ten --dim n=512 -o tuned.ten
 
 `tenloom run --help` and the like list the options of a subcommand.
@@ -50,6 +51,13 @@ Examples:
 constexpr const char* bench_footer = R"(Examples:
   tenloom bench mm.ten a.npy b.npy
   tenloom bench mm.ten --random --dim n=512 --threads 1 --json)";
+
+constexpr const char* check_footer =
+    R"(Each answer is "proved", "checked at run time", "unknown" or a counterexample. Only the last makes the exit status 1.
+
+Examples:
+  tenloom check mm.ten
+  tenloom check mm.ten --target neon --dim n=100)";
 
 constexpr const char* tune_footer =
     R"(With no inputs, it uses random ones. Ctrl-C ends the search, and keeps the best so far.
@@ -182,6 +190,23 @@ CLI::App& add_bench(CLI::App& app, BenchRequest& request) {
   return command;
 }
 
+CLI::App& add_check(CLI::App& app, CheckRequest& request) {
+  CLI::App& command =
+      *app.add_subcommand("check", "Check types and shapes, and prove the loops safe")->footer(check_footer);
+  add_file(command, request.file);
+  command
+      .add_option("--budget", request.options.budget,
+                  fmt::format("The solver's operations for each question; by default {}", request.options.budget))
+      ->type_name("N")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 50).description(""));
+  add_repeated(command, "--dim", "NAME=SIZE", "Prove for just this value of a dimension; repeatable",
+               [&](auto& word) { request.options.dimensions.push_back(parse_dimension(word)); });
+  add_single(command, "--fn", "NAME", "The function; by default the file's last",
+             [&](auto& word) { request.function = word; });
+  add_compiler_options(command, request.options.options);
+  return command;
+}
+
 CLI::App& add_tune(CLI::App& app, TuneRequest& request) {
   CLI::App& command = *app.add_subcommand("tune", "Search for a faster schedule, and write it")->footer(tune_footer);
   command.add_option("--budget", request.budget, "How long to search for; by default 30")
@@ -202,6 +227,7 @@ Request parse_command_line(int count, const char* const* words) {
   RunRequest run;
   EmitRequest emit;
   BenchRequest bench;
+  CheckRequest check;
   TuneRequest tune;
   CLI::App app("Tenloom, a tensor-expression compiler.", "tenloom");
   app.footer(main_footer)->require_subcommand(0, 1);
@@ -209,6 +235,7 @@ Request parse_command_line(int count, const char* const* words) {
   const CLI::App& run_command = add_run(app, run);
   const CLI::App& emit_command = add_emit(app, emit);
   const CLI::App& bench_command = add_bench(app, bench);
+  const CLI::App& check_command = add_check(app, check);
   const CLI::App& tune_command = add_tune(app, tune);
   try {
     app.parse(count, words);
@@ -224,8 +251,9 @@ Request parse_command_line(int count, const char* const* words) {
   if (run_command.parsed()) return run;
   if (emit_command.parsed()) return emit;
   if (bench_command.parsed()) return bench;
+  if (check_command.parsed()) return check;
   if (tune_command.parsed()) return tune;
-  throw UsageError("a subcommand is needed: run, emit, bench or tune", "see `tenloom --help`");
+  throw UsageError("a subcommand is needed: run, emit, bench, check or tune", "see `tenloom --help`");
 }
 
 void perform(const PrintRequest& request) { print(request.text); }

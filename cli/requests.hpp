@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <tenloom/codegen/check.hpp>
 #include <tenloom/codegen/emit.hpp>
 
 namespace tenloom::cli {
@@ -45,6 +46,12 @@ struct TuneRequest {
   std::optional<std::filesystem::path> output;
 };
 
+struct CheckRequest {
+  std::filesystem::path file;
+  std::optional<std::string> function;  ///< Nothing for the file's last.
+  CheckOptions options;
+};
+
 /// What `emit` writes to be read, as a Format is written to be built.
 enum class View : std::uint8_t { loops, schedule, text, jaxpr, dot };
 
@@ -65,10 +72,11 @@ struct PrintRequest {
   std::string text;
 };
 
-using Request = std::variant<RunRequest, BenchRequest, TuneRequest, EmitRequest, PrintRequest>;
+using Request = std::variant<RunRequest, BenchRequest, CheckRequest, TuneRequest, EmitRequest, PrintRequest>;
 
 void perform(const RunRequest& request);
 void perform(const BenchRequest& request);
+void perform(const CheckRequest& request);
 void perform(const TuneRequest& request);
 void perform(const EmitRequest& request);
 void perform(const PrintRequest& request);

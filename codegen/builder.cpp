@@ -150,11 +150,11 @@ Index Builder::let(const std::string& name, Value value) {
   return var;
 }
 
-void Builder::store(Access access, Value value) {
+void Builder::store(Access access, Value value, std::shared_ptr<const Intent> intent) {
   if (!simplify(access)) return;
   if (value.type.element == boolean) value = convert(Op::cast, u8, value);
   frame().written_at[access.buffer.get()] = frame().body.size();
-  frame().body.emplace_back(Store{std::move(access), value});
+  frame().body.emplace_back(Store{.access = std::move(access), .value = value, .intent = std::move(intent)});
 }
 
 void Builder::fetch(Access access) {

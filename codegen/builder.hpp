@@ -48,7 +48,7 @@ class Builder {
 
   /// An index that stands for an `i64` value.
   Index let(const std::string& name, Value value);
-  void store(Access access, Value value);
+  void store(Access access, Value value, std::shared_ptr<const Intent> intent = {});
   void fetch(Access access);
   void allocate(const Buffer& buffer, const Index& offset = 0);
   void leave(Value when);

@@ -162,11 +162,14 @@ struct Let {
   Value value;
 };
 
+struct Intent;
+
 struct Store {
   Access access;
   Value value;
   /// Whether it passes the cache by, if it turns out to be aligned. A procedure that has such stores ends with a fence.
   bool streams = false;
+  std::shared_ptr<const Intent> intent;  ///< Only for the proofs.
 };
 
 /// Asks for the cache line of an element, which may lie anywhere.
@@ -218,6 +221,7 @@ struct RoutineCall {
   Routine routine;
   DType element;
   std::vector<Argument> arguments;
+  std::shared_ptr<const Intent> intent;  ///< Of the packer, as for a Store.
 };
 
 /// Runs an earlier procedure: once, or if it is a task, for iterations 0 to `count` on the call's workers.

@@ -18,6 +18,7 @@ struct Context {
   std::vector<Definition> definitions;  ///< By stage id.
   std::vector<int> ranks;               ///< Each stage's position in the plan's order.
   Builder& builder;
+  bool states_intents = false;
 
   /// Where each tensor that has been produced so far lives.
   std::unordered_map<const TensorNode*, Home> homes;

@@ -22,11 +22,16 @@ Facts facts_of(const Graph& graph) {
 
 class FunctionLowering {
  public:
-  FunctionLowering(const Plan& plan, const Target& target)
+  FunctionLowering(const Plan& plan, const Target& target, Intents intents)
       : graph_(plan.function.graph()),
         lowered_{{.signature = signature_of(plan.function), .target = &target}, facts_of(graph_)},
         builder_(lowered_.facts),
-        context_{plan, target, prepare_definitions(plan, target), std::vector<int>(plan.order.size()), builder_},
+        context_{plan,
+                 target,
+                 prepare_definitions(plan, target),
+                 std::vector<int>(plan.order.size()),
+                 builder_,
+                 intents == Intents::stated},
         entry_{.name = graph_.name, .variables = graph_.dimensions} {
     const std::vector<int> order = computation_order(plan);
     for (int rank = 0; rank < std::ssize(order); ++rank) context_.ranks[order[rank]] = rank;
@@ -109,7 +114,9 @@ class FunctionLowering {
 
 }  // namespace
 
-Lowered lower(const Plan& plan, const Target& target) { return FunctionLowering(plan, target).run(); }
+Lowered lower(const Plan& plan, const Target& target, Intents intents) {
+  return FunctionLowering(plan, target, intents).run();
+}
 
 Schedule whole_schedule(const tenloom::Program& source, const Target& target, bool is_strict) {
   Schedule schedule =

@@ -18,8 +18,11 @@ struct Lowered {
 /// A legal schedule of every stage: the source's own, with the automatic one for what that leaves open.
 Schedule whole_schedule(const tenloom::Program& source, const Target& target, bool is_strict);
 
+/// Whether the stores of stages that only move data say what they are meant to do, for the proofs.
+enum class Intents : std::uint8_t { omitted, stated };
+
 /// The loops that a schedule asks for: one procedure for each stage at the root, and the entry that invokes them. Until
 /// parallel loops are outlined, procedures list no parameters but the entry's.
-Lowered lower(const Plan& plan, const Target& target);
+Lowered lower(const Plan& plan, const Target& target, Intents intents = Intents::omitted);
 
 }  // namespace tenloom::loops

@@ -7,7 +7,7 @@
 
 namespace tenloom::loops {
 
-void call_packer(Context& context, int id, const Nest& nest, int depth) {
+void call_packer(Context& context, int id, const Nest& nest, int depth, std::shared_ptr<const Intent> intent) {
   const StagePlan& stage = context.plan.stages[id];
   const Definition& definition = context.definitions[id];
   const auto loops = std::span(nest.loops).subspan(depth);
@@ -102,7 +102,8 @@ void call_packer(Context& context, int id, const Nest& nest, int depth) {
                          copy->columns.padding,
                          copy->output_width,
                          first,
-                         extent_of(&positions)}});
+                         extent_of(&positions)},
+                        std::move(intent)});
 }
 
 }  // namespace tenloom::loops

@@ -138,7 +138,8 @@ void copy(Context& context, const View& from, const View& to, const TenExpr& lik
   const TenExpr result = compute("copy", like.shape(), {}, source);
   Schedule schedule(Function("copy", {source}, {result}));
   schedule_plain_loops(schedule[result], context.target);
-  Context inner{schedule.plan(), context.target, {schedule.plan().stages[0].definition}, {0}, context.builder};
+  Context inner{schedule.plan(), context.target,        {schedule.plan().stages[0].definition}, {0},
+                context.builder, context.states_intents};
   inner.homes[source.node().get()].views = {from};
   inner.homes[result.node().get()].views = {to};
   lower_stage(inner, 0, domain_of(inner.definitions[0]));

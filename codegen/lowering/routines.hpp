@@ -40,7 +40,7 @@ class TileCall {
 };
 
 /// Emits the convolution packer for the loops of a stage from `depth` inwards.
-void call_packer(Context& context, int id, const Nest& nest, int depth);
+void call_packer(Context& context, int id, const Nest& nest, int depth, std::shared_ptr<const Intent> intent);
 
 /// `access` with one offset, simplified as it is inside `loops`.
 Access flatten_inside(const Access& access, std::span<const NestLoop> loops, Facts& facts);

@@ -12,6 +12,7 @@
 #include <bit>
 
 #include "codegen/lowering/attachments.hpp"
+#include "codegen/lowering/intent.hpp"
 #include "codegen/lowering/regions.hpp"
 #include "codegen/lowering/routines.hpp"
 #include "codegen/lowering/values.hpp"
@@ -34,6 +35,7 @@ class StageLowering {
       : context_(context),
         builder_(context.builder),
         id_(id),
+        region_(region),
         stage_(context.plan.stages[id]),
         definition_(context.definitions[id]),
         attachments_(context, id, nest_, region),
@@ -55,7 +57,7 @@ class StageLowering {
         if (depth < core_)
           open_with_attachments(depth, [&] { descend(depth + 1); });
         else if (stage_.tensorized)
-          reduction_ ? call_tile() : call_packer(context_, id_, nest_, core_);
+          reduction_ ? call_tile() : call_packer(context_, id_, nest_, core_, intent(0));
         else if (reduction_)
           accumulate();
         else
@@ -199,10 +201,18 @@ class StageLowering {
     for (std::size_t i = 0; i < accesses.size(); ++i) builder_.store(accesses[i], values[i]);
   }
 
+  std::shared_ptr<const Intent> intent(int component, const View* mirror = nullptr) const {
+    return intent_of(context_, id_, region_, definition_.bodies[component], [&](const std::vector<Index>& point) {
+      return mirror ? mirror->at(point) : context_.home_of(definition_.tensor).at(component, point);
+    });
+  }
+
   void store_elements(std::span<const Value> values) {
-    store(elements(), values);
+    const Accesses places = elements();
+    for (int component = 0; component < std::ssize(places); ++component)
+      builder_.store(places[component], values[component], intent(component));
     for (const auto& [component, view] : context_.home_of(definition_.tensor).mirrors)
-      builder_.store(view.at(nest_.point(definition_.axes)), values[component]);
+      builder_.store(view.at(nest_.point(definition_.axes)), values[component], intent(component, &view));
   }
 
   /// Runs `body` for each element that the core holds.
@@ -282,6 +292,7 @@ class StageLowering {
   Context& context_;
   Builder& builder_;
   int id_;
+  const Box& region_;
   const StagePlan& stage_;
   const Definition& definition_;
   Nest nest_;

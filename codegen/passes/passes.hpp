@@ -11,6 +11,12 @@ namespace tenloom::loops {
 /// Takes a lowered program to the form that the emitters spell. `known` holds of its named dimensions.
 void run_passes(Program& program, const Facts& known, Stopwatch& watch);
 
+/// Whether operations that hardware lacks are written in terms of those that it has. That changes no access.
+enum class Arithmetic : std::uint8_t { expanded, kept };
+
+/// The first of those passes, up to `combine_lanes`, after which no pass changes which elements are touched.
+void vectorize_stages(Program& program, const Facts& known, Arithmetic arithmetic, Stopwatch& watch);
+
 /// Gives each vector loop as many lanes as a register holds of the widest type in it.
 void choose_lanes(Body& body, const Target& target);
 

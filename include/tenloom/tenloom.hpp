@@ -2,6 +2,7 @@
 
 // All of Tenloom's public interface.
 
+#include <tenloom/codegen/check.hpp>
 #include <tenloom/codegen/emit.hpp>
 #include <tenloom/codegen/jit.hpp>
 #include <tenloom/codegen/profile.hpp>
