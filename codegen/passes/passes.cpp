@@ -44,12 +44,14 @@ void run_passes(Program& program, const Facts& known, Stopwatch& watch) {
   watch.end("expand math");
   outline_parallel_loops(program);
   pass_buffers(program);
+  for_each_in_parallel(std::ssize(program.procedures),
+                       [&](std::int64_t i) { promote_to_variables(program.procedures[i].body); });
+  limit_stack(program);
   plan_memory(program, known);
   pass_variables(program);
   watch.end("plan memory");
   for_each_in_parallel(std::ssize(program.procedures), [&](std::int64_t i) {
     Procedure& procedure = program.procedures[i];
-    promote_to_variables(procedure.body);
     hoist_index_terms(procedure, known);
     remove_dead_code(procedure.body);
   });

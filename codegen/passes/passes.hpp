@@ -48,11 +48,14 @@ void outline_parallel_loops(Program& program);
 void pass_buffers(Program& program);
 void pass_variables(Program& program);
 
-/// Places scratch buffers in the arena, where those with separate lifetimes share memory, and records its size.
-void plan_memory(Program& program, const Facts& facts);
-
 /// Turns a stack buffer that is only ever used in fixed pieces into one variable for each piece.
 void promote_to_variables(Body& body);
+
+/// Moves stack buffers to the arena until those of any chain of procedures fit in 64 KiB.
+void limit_stack(Program& program);
+
+/// Places scratch buffers in the arena, where those with separate lifetimes share memory, and records its size.
+void plan_memory(Program& program, const Facts& facts);
 
 /// Computes the terms of indices that are not linear as values, each as far out as it can stand.
 void hoist_index_terms(Procedure& procedure, Facts facts);
