@@ -35,7 +35,7 @@ Module spread() {
       best = argmax(x, axis=1); bytes = sum(a, axis=1)
     }
     def normalise(x: f32[m, n]) -> y { y = softmax(x) }
-    def borders(x: f32[m, n], at: u8[n], table: i16[256]) -> y, z {
+    def borders(x: strided f32[m, n], at: u8[n], table: i16[256]) -> y, z {
       p = pad(x, before=[1, 2], after=[1, 2])
       y[i: m, j: n] = p[i, j] + p[i + 2, j + 4] * p[i + 1, j / 2]
       z[j: n] = table[at[j]]

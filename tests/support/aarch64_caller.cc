@@ -1,10 +1,11 @@
 // What runs under emulation for emulator.cpp. It is linked with runtime/routines/neon.cpp.
 //
-//   caller routines                                       checks the tile and the packer
-//   caller jit LIBRARY SCRATCH FILE... -- DIMENSION...    calls the JIT's entry, with that many bytes of scratch
-//   caller c LIBRARY SYMBOL FILE... -- DIMENSION...       calls an exported function that takes a context
+//   caller routines                                  checks the tile and the packer
+//   caller jit LIBRARY SCRATCH FILE... -- SIZE...    calls the JIT's entry, with that many bytes of scratch
+//   caller c LIBRARY SYMBOL FILE... -- SIZE...       calls an exported function that takes a context
 //
-// Each file holds one array, which ends at a page that faults, and is written back after the call.
+// Each file holds one array, which ends at a page that faults, and is written back after the call. The sizes are the
+// dimensions and then the strides.
 
 #include <dlfcn.h>
 

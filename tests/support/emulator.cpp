@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/arguments.hpp"
+#include "runtime/entry_sizes.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace tenloom::testing {
@@ -19,6 +21,12 @@ constexpr std::int64_t workers = 3;
 
 /// A compiler cache may have made this file's name relative to the build folder.
 fs::path source_folder() { return fs::canonical((runtime_library().parent_path() / __FILE__).parent_path() / "../.."); }
+
+void add_strides(std::span<const Parameter> parameters, std::span<const Array> arrays,
+                 std::vector<std::int64_t>& sizes) {
+  for (std::size_t i = 0; i < arrays.size(); ++i)
+    std::ranges::copy(arrays[i].strides().first(stride_count(parameters[i])), std::back_inserter(sizes));
+}
 
 }  // namespace
 
@@ -59,10 +67,12 @@ std::string Emulator::fault(const Function& function, const std::vector<Array>& 
                             const std::vector<DimensionValue>& dimensions) const {
   const std::string& name = function.name();
   const auto& [signature, constants, files] = binaries_.at(name);
-  const std::vector<std::int64_t> sizes = infer_dimensions(signature, inputs, dimensions);
+  std::vector<std::int64_t> sizes = infer_dimensions(signature, inputs, dimensions);
   const std::int64_t scratch =
       *signature.shared_scratch.evaluate(sizes) + workers * *signature.worker_scratch.evaluate(sizes);
   const std::vector<Array> expected = evaluate(function, inputs, dimensions);
+  add_strides(signature.inputs, inputs, sizes);
+  add_strides(signature.outputs, expected, sizes);
   const std::vector<Array> from_llvm =
       call(fmt::format("jit ./{}.jit.so {}", name, scratch), inputs, expected, constants, sizes);
   const std::vector<Array> from_cpp = call(fmt::format("c ./module.so {}_with", name), inputs, expected, {}, sizes);
