@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "codegen/passes/passes.hpp"
 #include "codegen/walk.hpp"
@@ -11,6 +12,8 @@ namespace {
 
 /// More variables than this would only be spilled.
 constexpr std::size_t most_pieces = 64;
+/// So would more than this at one time, and then to the stack whatever its limit.
+constexpr std::int64_t most_live_bytes = 16 << 10;
 
 /// The variable for each piece of a buffer, by its offset.
 using Pieces = std::map<std::int64_t, Buffer>;
@@ -38,6 +41,32 @@ bool add_piece(Pieces& pieces, const Access& access, int lanes) {
       offset,
       make_buffer({.name = name, .element = access.buffer->element, .storage = Storage::variable, .lanes = lanes}));
   return pieces.size() <= most_pieces;
+}
+
+std::int64_t bytes_of(const Pieces& pieces) {
+  std::int64_t bytes = 0;
+  for (const auto& [offset, variable] : pieces) bytes += variable->lanes * size_of(variable->element);
+  return bytes;
+}
+
+/// Drops each candidate that would start its life while too many others are alive.
+void drop_crowded(Body& body, Candidates& candidates) {
+  std::unordered_map<Buffer, std::int64_t> uses_left;
+  for_each_statement(body, [&](Statement& statement) {
+    const Access* access = access_of(statement).first;
+    if (access && candidates.contains(access->buffer)) ++uses_left[access->buffer];
+  });
+  std::unordered_set<Buffer> live;
+  std::int64_t live_bytes = 0;
+  for_each_statement(body, [&](Statement& statement) {
+    const Access* access = access_of(statement).first;
+    const auto found = access ? candidates.find(access->buffer) : candidates.end();
+    if (found == candidates.end()) return;
+    if (live.insert(found->first).second) live_bytes += bytes_of(found->second);
+    const bool is_crowded = live_bytes > most_live_bytes;
+    if (is_crowded || --uses_left[found->first] == 0) live_bytes -= bytes_of(found->second);
+    if (is_crowded) candidates.erase(found);
+  });
 }
 
 void replace(Body& body, const Candidates& promoted) {
@@ -72,7 +101,9 @@ void promote_to_variables(Body& body) {
       for_each_buffer(statement, [&](Buffer& buffer) { candidates.erase(buffer); });
     }
   });
-  if (!candidates.empty()) replace(body, candidates);
+  if (candidates.empty()) return;
+  drop_crowded(body, candidates);
+  replace(body, candidates);
 }
 
 }  // namespace tenloom::loops

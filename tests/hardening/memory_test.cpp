@@ -147,6 +147,23 @@ std::string fault_on_small_stacks(const Program& program, Backend backend) {
   });
 }
 
+/// Stages that could each be kept in variables, and that one loop reads together.
+Program all_alive_in_vectors() {
+  std::string stages;
+  std::string terms = "0";
+  std::string steps;
+  for (int stage = 0; stage < 36; ++stage) {
+    stages += fmt::format("t{0}[i: 6, j: 512] = x[i + {0}, j] + {0}\n", stage);
+    terms += fmt::format(" + (t{}[i, j] ^ z[k])", stage);
+    steps += fmt::format("t{0}.compute_at(y, i); t{0}.vectorize(j)\n", stage);
+  }
+  return parse(fmt::format(R"(
+    def f(x: i64[41, 512], z: i64[3]) -> y {{ {} y[i: 6, k: 3, j: 512] = {} }}
+    schedule f {{ y.vectorize(j) {} }})",
+                           stages, terms, steps))
+      .back();
+}
+
 TEST_CASE("a call needs only a small stack" * doctest::skip(has_thread_sanitizer)) {
   // Each stage or copy has 4 KiB of its own, which alone would go on the stack.
   std::string stages = "t0[i: 6, j: 1024] = x[i, j]\n";
@@ -175,6 +192,7 @@ TEST_CASE("a call needs only a small stack" * doctest::skip(has_thread_sanitizer
     for (const Backend backend : {Backend::llvm, Backend::cpp})
       CHECK(fault_on_small_stacks(parse(text).back(), backend) == "");
   }
+  CHECK(fault_on_small_stacks(all_alive_in_vectors(), Backend::llvm) == "");
   for (const char* text : {"def f(x: f32[1, 3, 60, 60], w: f32[24, 3, 7, 7]) -> y { y = conv2d_nchw(x, w, stride=2) }",
                            "def f(x: f32[1, 32, 30, 30], w: f32[32, 32, 3, 3]) -> y { y = conv2d_nchw(x, w) }",
                            "def f(a: f32[100, 600], b: f32[600, 100]) -> y { y = softmax(matmul(a, b)) }"}) {

@@ -237,28 +237,29 @@ TEST_CASE("a fork waits for another thread's guard, and not for its own" * docte
 
 TEST_CASE("far more threads than CPUs share the work, and then all sleep" * forks_and_starts_threads) {
   const Callers callers;
-  CHECK(in_child([&]() -> std::string {
-          pin_this_thread();
-          const Sample sample;
-          for (int round = 0; round < 5; ++round) {
-            if (!callers.all_are_right(sample, 64)) return "wrong";
-          }
-          // A thread's status counts the times that it has run.
-          const auto activity = [] {
-            std::string text;
-            for (const int thread : other_threads()) {
-              const std::string status = read_file(fmt::format("/proc/self/task/{}/status", thread));
-              text += status.substr(status.find("State:"), 8) + status.substr(status.find("voluntary_ctxt"));
-            }
-            return text;
-          };
-          const bool rests = eventually([&] {
-            const std::string before = activity();
-            std::this_thread::sleep_for(std::chrono::milliseconds(100));
-            return occurrences(before, "State:\tS") == 2 * 63 && activity() == before;
-          });
-          return rests ? "" : activity();
-        }) == "");
+  const std::string fault = in_child([&]() -> std::string {
+    pin_this_thread();
+    const Sample sample;
+    for (int round = 0; round < 5; ++round) {
+      if (!callers.all_are_right(sample, 64)) return "wrong";
+    }
+    // A thread's status counts the times that it has run.
+    const auto activity = [] {
+      std::string text;
+      for (const int thread : other_threads()) {
+        const std::string status = read_file(fmt::format("/proc/self/task/{}/status", thread));
+        text += status.substr(status.find("State:"), 8) + status.substr(status.find("voluntary_ctxt"));
+      }
+      return text;
+    };
+    const bool rests = eventually([&] {
+      const std::string before = activity();
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      return occurrences(before, "State:\tS") == 2 * 63 && activity() == before;
+    });
+    return rests ? "" : activity();
+  });
+  CHECK(fault == "");
 }
 
 TEST_CASE("calls and builds keep to the CPUs that the process has been given" * forks_and_starts_threads) {
@@ -321,17 +322,18 @@ TEST_CASE("a build uses no more threads than its options give" * forks_and_start
 
 TEST_CASE("a generated library can be unloaded at once after a call, and leaves nothing" * forks_and_starts_threads) {
   const std::filesystem::path& file = library_file();
-  CHECK(in_child([&]() -> std::string {
-          const Sample sample;
-          for (int round = 0; round < 30; ++round) {
-            if (!sample.suits(SharedLibrary(file), {.threads = 4})) return "wrong";
-          }
-          if (!eventually([] { return other_threads().empty(); })) return "its threads are left";
-          if (!sample.suits(load_kernel(file), 4)) return "wrong";
-          if (occurrences(read_file("/proc/self/maps"), file) > 0) return "it is still loaded";
-          // Its handler of forks must have gone with it.
-          return in_child([] { return ""; });
-        }) == "");
+  const std::string fault = in_child([&]() -> std::string {
+    const Sample sample;
+    for (int round = 0; round < 30; ++round) {
+      if (!sample.suits(SharedLibrary(file), {.threads = 4})) return "wrong";
+    }
+    if (!eventually([] { return other_threads().empty(); })) return "its threads are left";
+    if (!sample.suits(load_kernel(file), 4)) return "wrong";
+    if (occurrences(read_file("/proc/self/maps"), file) > 0) return "it is still loaded";
+    // Its handler of forks must have gone with it.
+    return in_child([] { return ""; });
+  });
+  CHECK(fault == "");
 }
 
 }  // namespace
