@@ -49,7 +49,9 @@ int main(int count, char** arguments) try {
   const Function layer = encoder(tokens, seeded);
   const Array input = seeded.array({tokens, width});
   support::run_and_time(layer, input);
-  if (tokens <= 16) support::check(layer, input);
+  if (tokens > 16) return 0;
+  support::compare(layer, input);
+  support::prove(layer);
 } catch (const std::exception& error) {
   fmt::print(stderr, "encoder: {}\n", error.what());
   return 1;

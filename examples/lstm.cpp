@@ -32,7 +32,9 @@ Function lstm_with_gradient() {
 }  // namespace
 
 int main() {
-  const Kernel lstm = jit(lstm_with_gradient());
+  const Function function = lstm_with_gradient();
+  support::prove(function);
+  const Kernel lstm = jit(function);
   support::Seeded seeded;
   bool right = true;
   for (const std::int64_t steps : {1, 10, 500}) {

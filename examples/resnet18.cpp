@@ -30,11 +30,14 @@ constexpr int classes = 1000;
 /// The tensors of a file, as constants. Each is taken once, so those that are left show a file of another network.
 class Weights {
  public:
+  /// Seeded numbers in place of trained ones.
+  Weights() = default;
   explicit Weights(const std::string& path) : path_(path), left_(load_safetensors(path)) {
     std::erase_if(left_, [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });
   }
 
   TenExpr take(const std::string& name, const ShapeExpr& shape) {
+    if (path_.empty()) return name.ends_with("_var") ? ones(shape) : seeded_.weights(shape);
     const auto entry = left_.extract(name);
     if (!entry) refuse("it has no " + name);
     TenExpr tensor = constant(name, entry.mapped());
@@ -56,6 +59,7 @@ class Weights {
 
   std::string path_;
   std::map<std::string, Array> left_;
+  support::Seeded seeded_;
 };
 
 Function resnet18(Weights weights) {
@@ -89,7 +93,9 @@ Function resnet18(Weights weights) {
 }
 
 constexpr const char* usage = R"(usage: resnet18 WEIGHTS.safetensors [PHOTO] [OPTION ...]
+       resnet18 --check
 
+With --check, proves that the network's loops are safe; that needs no weights.
 With a photograph, prints its five likeliest classes.
   --labels FILE  the names of the classes, one a line
   --save DIR     write the network's input and its logits there, as input.npy and logits.npy
@@ -169,6 +175,10 @@ void emit(const Function& network, const std::filesystem::path& folder, const st
 }  // namespace
 
 int main(int count, char** arguments) try {
+  if (count == 2 && arguments[1] == std::string("--check")) {
+    support::prove(resnet18(Weights()));
+    return 0;
+  }
   const std::optional<Request> request = parse_request({arguments + 1, arguments + count});
   if (!request) {
     fmt::print(stderr, "{}", usage);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What several examples need: seeded weights, a stopwatch, and a check against the reference evaluator.
+// What several examples need: seeded weights, a stopwatch, the proofs, and a comparison with the reference evaluator.
 
 #include <algorithm>
 #include <charconv>
@@ -65,8 +65,15 @@ inline void run_and_time(const tenloom::Function& function, const Array& input) 
   fmt::print("{:.2f} ms a run\n", milliseconds(kernel, {input}, kernel(input)));
 }
 
+/// Throws unless the function's loops are proved safe.
+inline void prove(const tenloom::Program& program) {
+  const tenloom::Report report = check(program);
+  fmt::print("{}", to_string(report));
+  if (report.verdict() != tenloom::Verdict::proved) throw tenloom::Error("the loops are not proved safe");
+}
+
 /// Throws unless the compiled function agrees with the reference evaluator, which is too slow for large sizes.
-inline void check(const tenloom::Function& function, const Array& input) {
+inline void compare(const tenloom::Function& function, const Array& input) {
   const std::string difference = compare_with_reference(function, {input});
   if (!difference.empty()) throw tenloom::Error(difference);
   fmt::print("the results agree with the reference evaluator\n");

@@ -94,7 +94,9 @@ int main(int count, char** arguments) try {
   const Function network = yolov5n(side, seeded);
   const Array image = seeded.array({1, 3, side, side});
   support::run_and_time(network, image);
-  if (side <= 96) support::check(network, image);
+  if (side > 96) return 0;
+  support::compare(network, image);
+  support::prove(network);
 } catch (const std::exception& error) {
   fmt::print(stderr, "yolov5n: {}\n", error.what());
   return 1;

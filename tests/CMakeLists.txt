@@ -31,6 +31,7 @@ target_compile_definitions(tenloom_tests_cli PRIVATE
   TENLOOM_COMMAND="$<TARGET_FILE:tenloom_cli>" TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 add_dependencies(tenloom_tests tenloom_cli)
 
+target_compile_definitions(tenloom_tests_proofs PRIVATE TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 target_compile_definitions(tenloom_tests_docs PRIVATE TENLOOM_DOCS="${PROJECT_SOURCE_DIR}/docs")
 
 set_source_files_properties(runtime/toolchain_test.cpp codegen/standalone_test.cpp codegen/standalone_library_test.cpp

@@ -51,6 +51,7 @@ class FunctionLowering {
     }
     lowered_.program.procedures.push_back(std::move(entry_));
     lowered_.program.signature.faults = std::move(context_.faults);
+    lowered_.packed = std::move(context_.packed);
     return std::move(lowered_);
   }
 

@@ -13,6 +13,8 @@ struct Lowered {
   Facts facts;  ///< What holds of the named dimensions in any call that gets past its checks.
   /// The stage that each call in the entry computes; none for the copy of an output.
   std::vector<std::optional<int>> roots;
+  /// If intents are stated, those of the stages that have become constants.
+  std::vector<std::shared_ptr<const Intent>> packed;
 };
 
 /// A legal schedule of every stage: the source's own, with the automatic one for what that leaves open.

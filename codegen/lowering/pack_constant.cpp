@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "codegen/lowering/intent.hpp"
 #include "runtime/parallel.hpp"
 #include "schedules/patterns.hpp"
 
@@ -88,6 +89,9 @@ std::optional<Home> pack_constant(Context& context, int id) {
   visit_dtype(data->dtype(),
               [&]<class T>(T) { copy(packed.mutable_values<T>().data(), *to, data->values<T>().data(), *from); });
   home.views = {{make_constant_buffer(stage.name, packed)}};
+  const auto destination = [&](const std::vector<Index>& point) { return home.at(0, point); };
+  if (auto intent = intent_of(context, id, domain_of(stage.definition), bodies[0], destination))
+    context.packed.push_back(std::move(intent));
   return home;
 }
 

@@ -9,6 +9,7 @@
 
 #include "codegen/passes/passes.hpp"
 #include "codegen/proofs/inquiry.hpp"
+#include "codegen/proofs/packed_constants.hpp"
 #include "runtime/parallel.hpp"
 
 namespace tenloom::proofs {
@@ -62,7 +63,7 @@ Answer answer(const Task& task, const Premises& premises) {
 
 Subject subject_of(const Plan& plan, const Target& target) {
   loops::Lowered lowered = loops::lower(plan, target, loops::Intents::stated);
-  Subject subject{lowered.program, std::move(lowered.program)};
+  Subject subject{lowered.program, std::move(lowered.program), std::move(lowered.packed)};
   loops::Stopwatch unread;
   loops::vectorize_stages(subject.vectorised, lowered.facts, loops::Arithmetic::kept, unread);
   return subject;
@@ -79,8 +80,10 @@ std::vector<Answer> prove(const Subject& subject, const Premises& premises) {
   for (const loops::Procedure& stage : std::span(subject.vectorised.procedures).first(lowered.procedures.size() - 1))
     tasks.push_back({Property::bounds, &subject.vectorised, &stage});
 
-  std::vector<Answer> parts(tasks.size());
-  for_each_in_parallel(std::ssize(tasks), [&](std::int64_t i) { parts[i] = answer(tasks[i], premises); });
+  std::vector<Answer> parts(tasks.size() + subject.packed.size());
+  for_each_in_parallel(std::ssize(parts), [&](std::size_t i) {
+    parts[i] = i < tasks.size() ? answer(tasks[i], premises) : compare_packed(*subject.packed[i - tasks.size()]);
+  });
   for (Answer& part : parts) {
     Answer& whole = answers[static_cast<int>(part.property)];
     if (part.verdict > whole.verdict) {

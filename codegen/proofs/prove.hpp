@@ -14,6 +14,7 @@ struct Subject {
   loops::Program lowered;  ///< With its intents.
   /// The same, peeled, unrolled and in vectors. Its arithmetic is not yet expanded, and so still says what it means.
   loops::Program vectorised;
+  std::vector<std::shared_ptr<const loops::Intent>> packed;
 };
 
 Subject subject_of(const Plan& plan, const Target& target);

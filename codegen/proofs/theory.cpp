@@ -25,6 +25,15 @@ std::optional<Division> Division::of(const Atom& atom) {
   return Division{atom.operands()[0], atom.operands()[1]};
 }
 
+void Theory::hint_quotient(const Index& index, const Index& limit) {
+  for (const auto& [atom, scale] : index.terms()) {
+    if (atom.kind() == Atom::Kind::div)
+      hint_quotient(atom.operands()[0], limit * atom.operands()[1]);
+    else if (atom.depth() == 0 && atom.varies())
+      hints_[atom].insert(limit);
+  }
+}
+
 void Theory::hint(const Var& var, const Index& limit) {
   Index sizes = limit.constant();
   for (const auto& [atom, scale] : limit.terms()) {
@@ -70,8 +79,9 @@ void Theory::add_lemmas(const Division& division, std::vector<Lemma>& lemmas) co
   const Index r = division.remainder();
   for (const Index& limit : likely_limits(division))
     lemmas.push_back({{a, d, limit * d - 1 - a}, {d - 1, limit - 1 - q}});
-  lemmas.push_back({{d - 1}, {r, d - 1 - r}});
-  lemmas.push_back({{d - 1, a}, {q, a - q - r}});
+  lemmas.push_back({{d}, {r}});
+  lemmas.push_back({{d - 1}, {d - 1 - r}});
+  lemmas.push_back({{d, a}, {q, a - q - r}});
   lemmas.push_back({{d - 1, a - d}, {q - 1}});
   lemmas.push_back({{a, d - 1 - a}, {-q, r - a}});
   lemmas.push_back({{d - 1, 1 - d}, {q - a, a - q}});

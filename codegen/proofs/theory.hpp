@@ -34,6 +34,8 @@ class Theory {
   void require(const std::vector<Index>& any_of) { requirements_.push_back(any_of); }
   /// Hints that the sizes in `limit` bound `var`. Hints only suggest lemmas, so a wrong one does no harm.
   void hint(const Var& var, const Index& limit);
+  /// The same for the variables of a quotient that stays below `limit`.
+  void hint_quotient(const Index& index, const Index& limit);
 
   /// A part of `set` that could not be ruled out, if there is one.
   std::optional<Set> possible(const Set& set);

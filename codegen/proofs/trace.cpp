@@ -138,6 +138,10 @@ void Trace::follow(const Store& store, Step& step) {
 Step& Trace::touch(const Access& access, int lanes, bool writes, Step& step) {
   Touch touch{.buffer = access.buffer, .writes = writes, .is_masked = access.mask.has_value(), .lanes = lanes};
   for (const Index& index : access.indices) touch.indices.push_back((*this)(index));
+  for (std::size_t axis = 0; axis < access.indices.size() && access.indices.size() > 1; ++axis) {
+    if (touch.indices[axis].depth() > 0)
+      theory_.hint_quotient(touch.indices[axis], (*this)(access.buffer->extents[axis]));
+  }
   if (touch.indices.empty()) touch.indices.emplace_back(0);
   Set condition = access.mask ? meanings_.truth(*access.mask, lane_) : solver_.everything();
   if (lanes > 1) {

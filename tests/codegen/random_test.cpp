@@ -8,17 +8,21 @@
 namespace tenloom::testing {
 namespace {
 
-TEST_CASE("a schedule that is accepted gives the reference's answer, through both back ends") {
+TEST_CASE("a schedule that is accepted gives the reference's answer through both back ends, and is proved safe") {
   constexpr int count = 500;
   int accepted = 0;
+  int proved = 0;
   for (int seed = 0; seed < count; ++seed) {
     const Trial trial = make_trial(seed, 30);
-    const Verdict verdict = judge(trial);
+    const Judgement judgement = judge(trial);
     INFO("seed ", seed, "\n", to_text(trial));
-    CHECK(verdict.fault == "");
-    accepted += verdict.accepted ? 1 : 0;
+    CHECK(judgement.fault == "");
+    accepted += judgement.accepted ? 1 : 0;
+    proved += judgement.is_proved ? 1 : 0;
   }
   CHECK(accepted >= count * 9 / 10);
+  // The rest of the third that is checked are refused, or have indices that are far from affine.
+  CHECK(proved >= count / 3 * 95 / 100);
 }
 
 TEST_CASE("the random schedules use every primitive") {

@@ -42,7 +42,7 @@ pid_t in_child(const std::function<bool()>& succeeds) {
   _exit(success ? 0 : 1);
 }
 
-Verdict judge_in_time(const Trial& trial) {
+Judgement judge_in_time(const Trial& trial) {
   alarm(seconds_for_a_trial);
   return judge(trial);
 }
@@ -50,12 +50,12 @@ Verdict judge_in_time(const Trial& trial) {
 /// Stops at the first failure, with its seed in hand.
 bool work(Progress& progress, int job, Clock::time_point end) {
   while (Clock::now() < end) {
-    const Verdict verdict = judge_in_time(make_trial(progress.in_hand[job] = progress.next_seed++, cpp_every));
-    if (!verdict.fault.empty()) {
-      fmt::print("seed {}: {}\n", progress.in_hand[job].load(), verdict.fault);
+    const Judgement judgement = judge_in_time(make_trial(progress.in_hand[job] = progress.next_seed++, cpp_every));
+    if (!judgement.fault.empty()) {
+      fmt::print("seed {}: {}\n", progress.in_hand[job].load(), judgement.fault);
       return false;
     }
-    ++(verdict.accepted ? progress.accepted : progress.refused);
+    ++(judgement.accepted ? progress.accepted : progress.refused);
   }
   return true;
 }

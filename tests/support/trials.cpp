@@ -80,7 +80,8 @@ Trial make_trial(std::uint64_t seed, int cpp_every) {
   const Function function = random_function(dice);
   Trial trial{.function = tenloom::to_text(function),
               .target = dice.one_in(4) ? dice.pick(runnable_targets()) : "native",
-              .both_backends = dice.one_in(cpp_every)};
+              .both_backends = dice.one_in(cpp_every),
+              .is_checked = seed % 3 == 0};
   if (!dice.one_in(5)) trial.schedule = tenloom::to_text(random_schedule(function, dice)).substr(trial.function.size());
   for (int runs = function.dimensions().empty() ? 1 : 3; runs > 0; --runs) {
     trial.sizes.emplace_back();
@@ -90,13 +91,18 @@ Trial make_trial(std::uint64_t seed, int cpp_every) {
   return trial;
 }
 
-Verdict judge(const Trial& trial) {
-  Verdict verdict;
+Judgement judge(const Trial& trial) {
+  Judgement judgement;
   const std::string error = error_of([&] {
     const Program program = parse(trial.function + trial.schedule).back();
     const Function& function = program.function();
     if (parse(tenloom::to_text(function)).back().function() != function)
-      verdict.fault = "its text reads back differently";
+      judgement.fault = "its text reads back differently";
+    if (trial.is_checked) {
+      const Report report = check(program, {.options = {.target = trial.target}});
+      judgement.is_proved = report.verdict() < Verdict::unknown;
+      if (report.verdict() == Verdict::counterexample) judgement.fault = to_string(report);
+    }
     const auto backends = trial.both_backends ? Harness::Backends::both : Harness::Backends::llvm;
     const Harness harness = program.schedule() ? Harness(*program.schedule(), backends, trial.target)
                                                : Harness(function, backends, trial.target);
@@ -109,12 +115,12 @@ Verdict judge(const Trial& trial) {
         inputs.push_back(whole_numbers(input.dtype(), shape_at(input, sizes), inputs.size()));
       // Zeros of either sign count as equal, since a sum's order may change.
       if (const std::string fault = harness.fault(inputs, 1e-300, sizes); !fault.empty())
-        verdict.fault = fault + describe(sizes);
+        judgement.fault = fault + describe(sizes);
     }
   });
   // Whether the tile fits depends on strides, which only lowering knows. The automatic schedule has no such excuse.
   if (error.starts_with("text:") && error.find("cannot tensorize") != std::string::npos) return {.accepted = false};
-  return error.empty() ? verdict : Verdict{.fault = error};
+  return error.empty() ? judgement : Judgement{.fault = error};
 }
 
 Trial shrink(Trial trial, const std::function<bool(const Trial&)>& fails) {
