@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bench/row.hpp"
+#include "edsl/op.hpp"
 
 namespace tenloom::bench {
 

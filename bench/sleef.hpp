@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bench/row.hpp"
+#include "edsl/op.hpp"
 
 namespace tenloom::bench {
 

@@ -9,8 +9,6 @@
 #include "cli/inputs.hpp"
 #include "cli/output.hpp"
 #include "cli/requests.hpp"
-#include "runtime/embedded/cpus.hpp"
-#include "runtime/target.hpp"
 
 namespace tenloom::cli {
 namespace {
@@ -27,7 +25,7 @@ struct Figures {
   Milliseconds compile{};
   Milliseconds run{};
   std::int64_t threads = 1;
-  std::string_view target = "reference";
+  std::string target = "reference";
   std::int64_t scratch_bytes = 0;
 };
 
@@ -74,8 +72,8 @@ Figures measure(const Invocation& invocation, const Program& program, ArraySpan 
   const std::vector<Array> outputs = kernel.run(inputs, call_options);
   return {.compile = median(build_times),
           .run = median_warm_call(budget, [&] { kernel.into(inputs, outputs, call_options); }),
-          .threads = options.threads != 0 ? options.threads : embedded::default_workers(),
-          .target = target_named(options.target).name,
+          .threads = resolved(options).threads,
+          .target = resolved(options).target,
           .scratch_bytes = kernel.scratch_bytes(inputs, call_options)};
 }
 

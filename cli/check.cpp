@@ -21,7 +21,7 @@ void perform(const CheckRequest& request) {
   const Module module = load_module(request.file);
   const Program& program = request.function ? module[*request.function] : module.back();
   const Function& function = program.function();
-  const Report report = check(program, request.options);
+  const CheckReport report = check(program, request.options);
   print(fmt::format("{}({}) -> {}\n{}", function.name(), list(function.inputs()), list(function.outputs()),
                     to_string(report)));
   if (report.verdict() == Verdict::counterexample)

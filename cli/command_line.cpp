@@ -195,15 +195,15 @@ CLI::App& add_check(CLI::App& app, CheckRequest& request) {
       *app.add_subcommand("check", "Check types and shapes, and prove the loops safe")->footer(check_footer);
   add_file(command, request.file);
   command
-      .add_option("--budget", request.options.budget,
-                  fmt::format("The solver's operations for each question; by default {}", request.options.budget))
+      .add_option("--operations", request.options.operations,
+                  fmt::format("The solver's operations for each question; by default {}", request.options.operations))
       ->type_name("N")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 50).description(""));
   add_repeated(command, "--dim", "NAME=SIZE", "Prove for just this value of a dimension; repeatable",
                [&](auto& word) { request.options.dimensions.push_back(parse_dimension(word)); });
   add_single(command, "--fn", "NAME", "The function; by default the file's last",
              [&](auto& word) { request.function = word; });
-  add_compiler_options(command, request.options.options);
+  add_compiler_options(command, request.options.compiler);
   return command;
 }
 

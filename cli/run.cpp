@@ -6,7 +6,6 @@
 #include "cli/inputs.hpp"
 #include "cli/output.hpp"
 #include "cli/requests.hpp"
-#include "runtime/format.hpp"
 
 namespace tenloom::cli {
 namespace {
@@ -49,8 +48,8 @@ void perform(const RunRequest& request) {
   const std::vector<Array> outputs = call(invocation, program, inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (request.outputs.empty()) {
-      print(fmt::format("{}{}: {}\n{}\n", i == 0 ? "" : "\n", program.function().outputs()[i].name(),
-                        describe(outputs[i].dtype(), outputs[i].shape()), format_array(outputs[i])));
+      print(fmt::format("{}{}: {}[{}]\n{}\n", i == 0 ? "" : "\n", program.function().outputs()[i].name(),
+                        name_of(outputs[i].dtype()), fmt::join(outputs[i].shape(), ", "), format_array(outputs[i])));
     } else {
       save_npy(request.outputs[i], outputs[i]);
     }

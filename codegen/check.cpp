@@ -63,16 +63,17 @@ std::vector<std::string> checked_reads(const Graph& graph, const Signature& sign
 
 }  // namespace
 
-Verdict Report::verdict() const { return std::ranges::max(answers, {}, &Answer::verdict).verdict; }
+Verdict CheckReport::verdict() const { return std::ranges::max(answers, {}, &Answer::verdict).verdict; }
 
-Report check(const Program& program, const CheckOptions& options) {
-  if (options.budget < 1) throw Error(fmt::format("cannot check with a budget of {} operations", options.budget));
+CheckReport check(const Program& program, const CheckOptions& options) {
+  if (options.operations < 1)
+    throw Error(fmt::format("cannot check with a budget of {} operations", options.operations));
   const Graph& graph = program.function().graph();
   check_sizes(graph, options.dimensions);
-  const Target& target = target_named(options.options.target);
-  const Schedule schedule = loops::whole_schedule(program, target, options.options.strict);
+  const Target& target = target_named(options.compiler.target);
+  const Schedule schedule = loops::whole_schedule(program, target, options.compiler.strict);
   const proofs::Subject subject = proofs::subject_of(schedule.plan(), target);
-  Report report{prove(subject, {schedule.function().graph().conditions, options.dimensions, options.budget})};
+  CheckReport report{prove(subject, {schedule.function().graph().conditions, options.dimensions, options.operations})};
 
   Answer& bounds = report.answers[static_cast<int>(Property::bounds)];
   if (bounds.verdict == Verdict::proved) {
@@ -82,7 +83,7 @@ Report check(const Program& program, const CheckOptions& options) {
   return report;
 }
 
-std::string to_string(const Report& report) {
+std::string to_string(const CheckReport& report) {
   std::string text;
   for (const Answer& answer : report.answers) {
     text += fmt::format("{}: {}\n", claims.at(static_cast<int>(answer.property)),

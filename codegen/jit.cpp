@@ -6,6 +6,7 @@
 #include "codegen/lowering/lower.hpp"
 #include "codegen/passes/passes.hpp"
 #include "codegen/print_loops.hpp"
+#include "runtime/embedded/cpus.hpp"
 #include "schedules/automatic/automatic.hpp"
 
 namespace tenloom {
@@ -24,6 +25,12 @@ std::string print_loops(const Program& program, const Options& options) {
 }
 
 }  // namespace
+
+Options resolved(Options options) {
+  options.target = target_named(options.target).name;
+  if (options.threads == 0) options.threads = embedded::default_workers();
+  return options;
+}
 
 Schedule auto_schedule(const Function& function, const Options& options) {
   return loops::as_build(

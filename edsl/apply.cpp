@@ -77,7 +77,7 @@ Expr convert(Op op, const Expr& given, DType type) {
 
 }  // namespace
 
-Expr apply(Op op, std::vector<Expr> operands, std::optional<DType> type) {
+Expr detail::apply(Op op, std::vector<Expr> operands, std::optional<DType> type) {
   const OpClass op_class = info(op).op_class;
   if (op >= Op::truncating_div || (op_class == OpClass::conversion) != type.has_value()) {
     throw Error(fmt::format("`{}` cannot be applied {} a type", spelling(op), type ? "with" : "without"));

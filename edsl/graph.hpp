@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/edsl/function.hpp>
 
 #include "edsl/nodes.hpp"
@@ -13,8 +14,10 @@
 
 namespace tenloom {
 
+using detail::Graph;
+
 /// What a Function knows of itself.
-struct Graph {
+struct detail::Graph {
   std::string name;
   std::vector<TenExpr> inputs;
   std::vector<TenExpr> outputs;  ///< Distinct, and each computed.

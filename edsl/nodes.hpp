@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/edsl/arithmetic.hpp>
 #include <tenloom/edsl/expr.hpp>
 #include <tenloom/edsl/tensor.hpp>
@@ -20,7 +21,13 @@
 
 namespace tenloom {
 
-struct AxisNode {
+using detail::apply;
+using detail::apply_elementwise;
+using detail::AxisNode;
+using detail::ExprNode;
+using detail::TensorNode;
+
+struct detail::AxisNode {
   Var var;
   Range range;  ///< In terms of named dimensions only.
   bool reduces = false;
@@ -99,7 +106,7 @@ struct Check {
 
 }  // namespace node
 
-struct ExprNode {
+struct detail::ExprNode {
   using Kind = std::variant<node::Literal, node::Constant, node::AxisValue, node::SizeValue, node::Operation,
                             node::Read, node::Reduce, node::Component, node::Operand, node::Check>;
 
@@ -204,7 +211,7 @@ struct Control {
 };
 
 /// One tensor, or several that are made together. Those of a compute have one shape.
-struct TensorNode {
+struct detail::TensorNode {
   using Kind = std::variant<Placeholder, Array, Compute, Scatter, Control, RegionParameter>;
 
   std::vector<std::string> names;
@@ -245,6 +252,9 @@ TenExpr with_operands(const TenExpr& tensor, std::span<const TenExpr> operands);
 
 /// What a node is made from, once for each use: the tensors that it reads, or its operands.
 std::vector<TenExpr> producers_of(const TensorNode& node);
+
+/// `scatter`, with any operation, which it checks. The stage is called `name`.
+TenExpr make_scatter(const std::string& name, Scatter scatter);
 
 /// A constant that shares `values`, which must never change.
 TenExpr make_constant(std::string name, Array values);

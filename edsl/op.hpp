@@ -4,9 +4,11 @@
 #include <optional>
 #include <string_view>
 
-#include <tenloom/edsl/op.hpp>
+#include <tenloom/detail/operations.hpp>
 
 namespace tenloom {
+
+using detail::Op;
 
 /// Which types an operation takes and gives.
 enum class OpClass : std::uint8_t {

@@ -57,6 +57,8 @@ const std::string& TenExpr::name() const { return node_->names[component_]; }
 DType TenExpr::dtype() const { return node_->types[component_]; }
 const ShapeExpr& TenExpr::shape() const { return node_->shapes[component_]; }
 
+bool TenExpr::is_strided() const { return node_->as<Placeholder>() && node_->as<Placeholder>()->strided; }
+
 Axis TenExpr::axis(int position) const {
   const std::vector<Axis>& axes = definition_of(*this).axes;
   if (position < -rank() || position >= rank())

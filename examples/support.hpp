@@ -67,7 +67,7 @@ inline void run_and_time(const tenloom::Function& function, const Array& input) 
 
 /// Throws unless the function's loops are proved safe.
 inline void prove(const tenloom::Program& program) {
-  const tenloom::Report report = check(program);
+  const tenloom::CheckReport report = check(program);
   fmt::print("{}", to_string(report));
   if (report.verdict() != tenloom::Verdict::proved) throw tenloom::Error("the loops are not proved safe");
 }

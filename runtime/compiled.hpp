@@ -3,12 +3,15 @@
 #include <memory>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/runtime/array.hpp>
 
 #include "runtime/embedded/abi.hpp"
 #include "runtime/signature.hpp"
 
 namespace tenloom {
+
+using detail::Compiled;
 
 /// Machine code in this process.
 struct Code {
@@ -17,7 +20,7 @@ struct Code {
 };
 
 /// What a Kernel is made from.
-struct Compiled {
+struct detail::Compiled {
   Signature signature;
   std::vector<Array> constants;
   Code code;

@@ -4,12 +4,15 @@
 #include <span>
 #include <string_view>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/runtime/dtype.hpp>
 
 namespace tenloom {
 
+using detail::Target;
+
 /// All that the compiler knows of an instruction set: one row of data.
-struct Target {
+struct detail::Target {
   std::string_view name;
   std::string_view architecture;  ///< "x86_64" or "aarch64"; empty if the target suits any.
   std::string_view features;      ///< Comma-separated, as GCC, Clang and LLVM all spell them: "avx2,fma".

@@ -18,7 +18,8 @@ Module parse_from(std::string_view json, const fs::path& path, const std::map<st
                   std::vector<fs::path> files) {
   const embedded::DefaultFloatMode mode;
   const std::shared_ptr<const text::Source> source = text::make_source(path.string(), json);
-  const auto document = std::make_shared<jaxpr::Document>(jaxpr::Document{jaxpr::read_jaxpr(source)});
+  const auto document = std::make_shared<detail::JaxprDocument>();
+  document->top = jaxpr::read_jaxpr(source);
   for (const auto& [name, array] : arrays) document->arrays.emplace(name, array.clone());
   Function function = translate(*document, source);
   files.insert(files.end(), document->files.begin(), document->files.end());

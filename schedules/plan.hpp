@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/runtime/error.hpp>
 #include <tenloom/schedules/schedule.hpp>
 
@@ -18,6 +19,8 @@
 #include "schedules/rewrite.hpp"
 
 namespace tenloom {
+
+using detail::Plan;
 
 struct Split {
   Axis parent;
@@ -106,7 +109,7 @@ struct Record {
   std::vector<Argument> results;
 };
 
-struct Plan {
+struct detail::Plan {
   Function function;
   std::vector<StagePlan> stages;  ///< A stage's position here is its id.
   std::vector<int> order;         ///< The ids, producers first.

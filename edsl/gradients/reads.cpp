@@ -201,7 +201,7 @@ Adjoint scatter_contribution(const Contribution& contribution, const std::string
   const TenExpr rows = make_compute(name + "_values", axes, {summed.empty() ? term : sum(term, summed)});
   const TenExpr zeros = filled(name + "_zeros", rows.dtype(), tensor_of(read).shape(), 0);
   const TenExpr total =
-      renamed(scatter(zeros, index_tensors, rows, {.combine = Op::add, .drop = !path.empty()}), {name});
+      renamed(scatter(zeros, index_tensors, rows, {.combine = Combine::add, .drop = !path.empty()}), {name});
   return {total.dtype() == value.dtype() ? total : cast(value.dtype(), total), true};
 }
 

@@ -9,9 +9,11 @@
 #include <string>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
+
 namespace tenloom {
 
-class Index;
+using detail::Index;
 
 /// What an Index is a weighted sum of: a variable, or an operation that is not linear.
 class Atom {
@@ -62,7 +64,7 @@ class Var : public Atom {
 
 /// An integer expression in normal form: a constant plus scaled atoms. Equal forms are equal values, and the operators
 /// below keep the form. Arithmetic is exact; a constant that overflows throws.
-class Index {
+class detail::Index {
  public:
   struct Term {
     Atom atom;
@@ -140,6 +142,18 @@ Index strided_offset(std::span<const Index> indices, std::span<const Index> exte
 
 /// Text such as "16 * jo + min(n, 3) - 1". `name` spells variables; by default each has its own name.
 std::string to_string(const Index& index, const std::function<std::string(const Var&)>& name = {});
+
+namespace detail {
+// These belong with Index, so that they are found where others of their names are in scope.
+using tenloom::max;
+using tenloom::min;
+using tenloom::to_string;
+using tenloom::operator+;
+using tenloom::operator-;
+using tenloom::operator*;
+using tenloom::operator/;
+using tenloom::operator%;
+}  // namespace detail
 
 /// The integers from `begin` up to but not including `end`.
 struct Range {

@@ -84,3 +84,5 @@ std::string write_jaxpr(const Jaxpr& jaxpr);
 Function translate(Document& document, const std::shared_ptr<const text::Source>& source);
 
 }  // namespace tenloom::jaxpr
+
+struct tenloom::detail::JaxprDocument : jaxpr::Document {};

@@ -62,17 +62,18 @@ TenExpr dynamic_slice(const Call& call) {
 
 /// Scatters each element of `values` to `target` of its point. Their last `whole` axes are those of `base`.
 TenExpr scatter_windows(const TenExpr& base, const TenExpr& values, int whole,
-                        const std::function<Indices(const Indices&)>& target, const ScatterOptions& options) {
+                        const std::function<Indices(const Indices&)>& target, std::optional<Op> combine, bool drops) {
   const std::vector<Axis> axes = make_axes(values.shape());
   const std::vector<Axis> places(axes.begin(), axes.end() - whole);
   Tensors indices;
   const Indices point = target({axes.begin(), axes.end()});
   for (const Expr& index : std::span(point).first(base.rank() - whole))
     indices.push_back(make_compute("index", places, {index}));
-  if (!indices.empty()) return scatter(base, indices, values, options);
+  if (!indices.empty()) return make_scatter("scatter", {base, indices, values, combine, drops});
   // There must be an index, so there must be an axis for it.
-  return squeeze(
-      scatter(expand_dims(base, 0), {zeros(values.shape().slice(0, values.rank() - whole), i64)}, values, options), 0);
+  const TenExpr stacked = expand_dims(base, 0);
+  const TenExpr first = zeros(values.shape().slice(0, values.rank() - whole), i64);
+  return squeeze(make_scatter("scatter", {stacked, {first}, values, combine, drops}), 0);
 }
 
 TenExpr dynamic_update_slice(const Call& call) {
@@ -83,12 +84,13 @@ TenExpr dynamic_update_slice(const Call& call) {
   int whole = 0;
   while (whole < x.rank() && update.shape()[-1 - whole] == x.shape()[-1 - whole]) ++whole;
   if (whole == x.rank() && update.dtype() == x.dtype()) return update;
-  return scatter_windows(x, update, whole,
-                         [&](Indices point) {
-                           std::ranges::transform(start.point, point, point.begin(), plus);
-                           return point;
-                         },
-                         {.drop = true});
+  return scatter_windows(
+      x, update, whole,
+      [&](Indices point) {
+        std::ranges::transform(start.point, point, point.begin(), plus);
+        return point;
+      },
+      std::nullopt, true);
 }
 
 /// How the indices of a gather or a scatter give the start of a window.
@@ -190,7 +192,7 @@ TenExpr scatter_by(const Call& call, std::optional<Op> combine, const TenExpr& u
   };
   if (x.dtype() == boolean && (combine == Op::add || combine == Op::mul))
     combine = combine == Op::add ? Op::max : Op::min;
-  return scatter_windows(x, permute(updates, order), whole, target, {combine, true});
+  return scatter_windows(x, permute(updates, order), whole, target, combine, true);
 }
 
 TenExpr replace(const Call& call) {

@@ -57,7 +57,7 @@ void check_float(std::string_view name, const Expr& x) {
 
 }  // namespace
 
-TenExpr apply_elementwise(Op op, const std::vector<Value>& operands, std::optional<DType> type) {
+TenExpr detail::apply_elementwise(Op op, const std::vector<Value>& operands, std::optional<DType> type) {
   return elementwise(info(op).name, op, operands, type);
 }
 

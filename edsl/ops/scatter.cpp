@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include <tenloom/edsl/scatter.hpp>
 #include <tenloom/runtime/error.hpp>
 
 #include "edsl/nodes.hpp"
 
 namespace tenloom {
-namespace {
 
 TenExpr make_scatter(const std::string& name, Scatter scatter) {
   const TenExpr base = scatter.base;
@@ -36,11 +37,12 @@ TenExpr make_scatter(const std::string& name, Scatter scatter) {
   return make_tensor({{name}, {base.shape()}, {base.dtype()}, std::move(scatter)});
 }
 
-}  // namespace
-
 TenExpr scatter(const TenExpr& base, const std::vector<TenExpr>& indices, const TenExpr& values,
                 const ScatterOptions& options) {
-  return make_scatter("scatter", {base, indices, values, options.combine, options.drop});
+  constexpr std::array operations = {Op::add, Op::mul, Op::min, Op::max};
+  std::optional<Op> combine;
+  if (options.combine) combine = operations.at(static_cast<std::size_t>(*options.combine));
+  return make_scatter("scatter", {base, indices, values, combine, options.drop});
 }
 
 TenExpr scatter_add(const TenExpr& base, const TenExpr& indices, const TenExpr& values) {

@@ -5,8 +5,8 @@
 #include <array>
 #include <span>
 
-#include <tenloom/edsl/op.hpp>
 #include <tenloom/runtime/dtype.hpp>
+#include "edsl/op.hpp"
 
 #include "edsl/reference/words.hpp"
 

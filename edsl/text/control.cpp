@@ -88,13 +88,14 @@ Value run_choose(const Call& call) {
 }
 
 Value run_scatter(const Call& call) {
-  ScatterOptions options{.drop = is_set(call, "drop")};
+  std::optional<Op> combine;
   if (call.has("combine")) {
-    options.combine = op_named(call["combine"].kind == Syntax::Kind::string ? unquote(call["combine"])
-                                                                            : std::string(call["combine"].text));
-    if (!options.combine) call->fail(call["combine"], "expected add, multiply, min or max");
+    combine = op_named(call["combine"].kind == Syntax::Kind::string ? unquote(call["combine"])
+                                                                    : std::string(call["combine"].text));
+    if (!combine) call->fail(call["combine"], "expected add, multiply, min or max");
   }
-  return scatter(call.tensor("base"), tensors_of(call, "indices"), call.tensor("values"), options);
+  return make_scatter("scatter", {call.tensor("base"), tensors_of(call, "indices"), call.tensor("values"), combine,
+                                  is_set(call, "drop")});
 }
 
 Value run_differentiate(const Call& call) {

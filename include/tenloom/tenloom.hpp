@@ -13,6 +13,7 @@
 #include <tenloom/edsl/evaluate.hpp>
 #include <tenloom/edsl/expr.hpp>
 #include <tenloom/edsl/function.hpp>
+#include <tenloom/edsl/inputs.hpp>
 #include <tenloom/edsl/operators.hpp>
 #include <tenloom/edsl/scatter.hpp>
 #include <tenloom/edsl/shape.hpp>

@@ -12,7 +12,6 @@
 #include <tenloom/codegen/jit.hpp>
 #include <tenloom/runtime/error.hpp>
 
-#include "edsl/nodes.hpp"
 #include "python/binding/arrays.hpp"
 
 namespace nb = nanobind;
@@ -83,7 +82,7 @@ CallOptions call_options(const nb::kwargs& dimensions) {
 /// Whether a kernel takes `array` for `input` as it lies in memory.
 bool fits_layout(const TenExpr& input, const Array& array) {
   if (array.is_contiguous()) return true;
-  if (!input->as<Placeholder>()->strided) return false;
+  if (!input.is_strided()) return false;
   for (int axis = 0; axis < array.rank(); ++axis) {
     const std::int64_t stride = array.strides()[axis];
     if (array.shape()[axis] > 1 && (axis + 1 == array.rank() ? stride != 1 : stride < 0)) return false;

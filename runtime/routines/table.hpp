@@ -3,11 +3,13 @@
 // Each source in this folder compiles the routines for one target. It names the instruction set by a pragma after the
 // standard headers, not by a compiler flag, so that no inline function that others share is compiled for it.
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/runtime/tile_arguments.hpp>
 
 namespace tenloom {
 
-struct Target;
+using detail::RoutineTable;
+using detail::Target;
 
 template <class T>
 struct RoutinesOf {
@@ -15,7 +17,7 @@ struct RoutinesOf {
   void (*pack_patches)(const embedded::Patches<T>&);
 };
 
-struct RoutineTable {
+struct detail::RoutineTable {
   RoutinesOf<float> of_f32;
   RoutinesOf<double> of_f64;
   RoutinesOf<std::int32_t> of_i32;

@@ -16,9 +16,9 @@ nothing is read or returned unwritten: proved
 stages that move data follow their definitions: proved
 )");
   CHECK(contains(work.output_of({"check", "f.ten", "--fn", "copy", "--target", "neon"}), "in bounds: proved"));
-  CHECK(contains(work.output_of({"check", "f.ten", "--budget", "10"}), "in bounds: unknown"));
+  CHECK(contains(work.output_of({"check", "f.ten", "--operations", "10"}), "in bounds: unknown"));
   work.check_refusal({"check", "f.ten", "--dim", "k=1"}, 1, "take has no dimension named k");
-  work.check_refusal({"check", "f.ten", "--budget", "0"}, 2, "--budget");
+  work.check_refusal({"check", "f.ten", "--operations", "0"}, 2, "--operations");
   work.write("bad.ten", "def f(x: f32[3], y: i32[3]) -> z { z = x + y }");
   work.check_refusal({"check", "bad.ten"}, 1, "bad.ten:1:");
 }

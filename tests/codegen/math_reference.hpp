@@ -7,7 +7,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include <tenloom/edsl/op.hpp>
+#include "edsl/op.hpp"
 
 namespace tenloom::testing {
 

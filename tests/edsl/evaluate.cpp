@@ -4,7 +4,7 @@
 #include <limits>
 #include <numbers>
 
-#include "edsl/op.hpp"
+#include "edsl/nodes.hpp"
 #include "tests/edsl/checks.hpp"
 
 namespace tenloom::testing {

@@ -7,7 +7,7 @@
 namespace tenloom::testing {
 namespace {
 
-Report report_of(const std::string& text, const CheckOptions& options = {}) {
+CheckReport report_of(const std::string& text, const CheckOptions& options = {}) {
   return check(parse(text).back(), options);
 }
 
@@ -25,7 +25,7 @@ TEST_CASE("automatic schedules are proved for all sizes, on each target") {
            "def f(x: f32[256], at: u8[n]) -> y { y[i: n] = x[at[i]] + x[clamp(i32(at[i]) * 3, 0, 255)] }",
        }) {
     for (const char* target : {"avx512", "avx2", "neon", "generic"}) {
-      const Report report = report_of(text, {.options = {.target = target}});
+      const CheckReport report = report_of(text, {.compiler = {.target = target}});
       INFO(text, " on ", target, ":\n", to_string(report));
       CHECK(report.verdict() == Verdict::proved);
     }
@@ -33,7 +33,7 @@ TEST_CASE("automatic schedules are proved for all sizes, on each target") {
 }
 
 TEST_CASE("a read that the call must check is reported as such") {
-  const Report from_data = report_of("def f(x: f32[m], at: i32[n]) -> y { y[i: n] = x[at[i]] }");
+  const CheckReport from_data = report_of("def f(x: f32[m], at: i32[n]) -> y { y[i: n] = x[at[i]] }");
   CHECK(from_data.verdict() == Verdict::checked_at_run_time);
   CHECK(from_data[Property::bounds].notes == std::vector<std::string>{"a call fails if y reads x out of bounds"});
 
@@ -47,7 +47,7 @@ TEST_CASE("a read that the call must check is reported as such") {
 TEST_CASE("what the budget cuts short is unknown, and never proved") {
   const char* text = "def f(a: f32[n, k], b: f32[k, m]) -> c { c = matmul(a, b) }";
   for (const std::int64_t budget : {1, 100, 1000}) {
-    const Report report = report_of(text, {.budget = budget});
+    const CheckReport report = report_of(text, {.operations = budget});
     for (const Property property :
          {Property::bounds, Property::independence, Property::initialisation, Property::movement}) {
       CHECK(report[property].verdict == Verdict::unknown);
@@ -60,7 +60,7 @@ TEST_CASE("every case that builds is proved") {
   int proved = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(TENLOOM_CASES)) {
     if (entry.path().stem() != "program" || std::filesystem::exists(entry.path().parent_path() / "error.txt")) continue;
-    const Report report = check(load_module(entry.path()).back());
+    const CheckReport report = check(load_module(entry.path()).back());
     INFO(entry.path().string(), ":\n", to_string(report));
     CHECK(report.verdict() <= Verdict::checked_at_run_time);
     ++proved;

@@ -32,7 +32,7 @@ class Mutant {
  public:
   /// Requires that the program is proved as it stands.
   explicit Mutant(const std::string& text) : schedule_(whole_schedule(parse(text).back(), target_, false)) {
-    const Report report = prove();
+    const CheckReport report = prove();
     REQUIRE_MESSAGE(report.verdict() == Verdict::proved, to_string(report));
   }
 
@@ -79,15 +79,15 @@ class Mutant {
   }
 
   Answer refutes(Property property) {
-    const Report report = prove();
+    const CheckReport report = prove();
     REQUIRE_MESSAGE(report[property].verdict == Verdict::counterexample, to_string(report));
     CHECK(report[property].sizes.size() == schedule_.function().dimensions().size());
     return report[property];
   }
 
  private:
-  Report prove() const {
-    return {proofs::prove(subject_, {schedule_.function().graph().conditions, {}, CheckOptions().budget})};
+  CheckReport prove() const {
+    return {proofs::prove(subject_, {schedule_.function().graph().conditions, {}, CheckOptions().operations})};
   }
 
   const Target& target_ = target_named("avx2");
@@ -147,7 +147,7 @@ TEST_CASE("a dropped guard is caught") {
 
 TEST_CASE("a vector that has lost its mask is caught") {
   for (const char* text :
-       {"def f(x: f32[n]) -> y { y = x + 1 }", "def f(x: f32[n, m], b: f32[m]) -> y { y = x + b }"}) {
+       {"def f(x: f32[n, m]) -> y { y = softmax(x) }", "def f(x: f32[n, m], b: f32[m]) -> y { y = x + b }"}) {
     Mutant loads(text);
     loads.in<Define>(loads.subject().vectorised, [](Define& define) {
       auto* load = std::get_if<Load>(&define.computation);
@@ -188,7 +188,7 @@ TEST_CASE("a constant that is packed wrongly is caught") {
       "t) }\nschedule f {}");
   REQUIRE(mutant.subject().packed.size() == 1);
   mutant.subject().packed[0]->destination.buffer->data->mutable_values<float>()[3] = 0;
-  const Report report{proofs::prove(mutant.subject(), {.budget = CheckOptions().budget})};
+  const CheckReport report{proofs::prove(mutant.subject(), {.budget = CheckOptions().operations})};
   CHECK(report[Property::movement].element == std::vector<std::int64_t>{1, 1});
 }
 

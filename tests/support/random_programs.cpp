@@ -143,7 +143,8 @@ class ProgramMaker {
     const TenExpr values =
         anything(name + "v", places + base.shape().slice(static_cast<int>(indices.size()), base.rank()));
     tensors_.push_back(
-        scatter(base, indices, values, {dice_.pick<std::optional<Op>>({{}, Op::add, Op::add, Op::max}), true}));
+        scatter(base, indices, values,
+                {dice_.pick<std::optional<Combine>>({{}, Combine::add, Combine::add, Combine::max}), true}));
   }
 
   void add_prefix(const std::string& name) {

@@ -99,7 +99,7 @@ Judgement judge(const Trial& trial) {
     if (parse(tenloom::to_text(function)).back().function() != function)
       judgement.fault = "its text reads back differently";
     if (trial.is_checked) {
-      const Report report = check(program, {.options = {.target = trial.target}});
+      const CheckReport report = check(program, {.compiler = {.target = trial.target}});
       judgement.is_proved = report.verdict() < Verdict::unknown;
       if (report.verdict() == Verdict::counterexample) judgement.fault = to_string(report);
     }

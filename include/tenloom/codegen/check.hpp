@@ -38,7 +38,7 @@ struct Answer {
 };
 
 /// What `check` returns.
-struct Report {
+struct CheckReport {
   std::vector<Answer> answers;  ///< One for each property, in order.
 
   const Answer& operator[](Property property) const { return answers.at(static_cast<std::size_t>(property)); }
@@ -49,17 +49,17 @@ struct Report {
 /// How `check` works.
 struct CheckOptions {
   /// Those of the build that is to be checked. The target need not be one that this CPU runs.
-  Options options = {};
+  Options compiler = {};
   /// Named dimensions to fix, where a proof for all sizes is out of reach.
   std::vector<DimensionValue> dimensions = {};
   /// How many of the solver's elementary operations each question may take. One that needs more gives `unknown`.
-  std::int64_t budget = 4'000'000;
+  std::int64_t operations = 4'000'000;
 };
 
 /// Compiles a program as far as its vector loops, and proves what it can of them. It is no part of `jit`.
-Report check(const Program& program, const CheckOptions& options = {});
+CheckReport check(const Program& program, const CheckOptions& options = {});
 
 /// A line for each answer, followed by its notes.
-std::string to_string(const Report& report);
+std::string to_string(const CheckReport& report);
 
 }  // namespace tenloom

@@ -21,6 +21,7 @@ std::string emit_header(const Module& module);
 /// LLVM IR for one target.
 std::string emit_llvm(const Module& module, const Options& options = {});
 
+/// What `emit_file` writes. The last three are built by the compiler that `CXX` names, or `c++`.
 enum class Format : std::uint8_t { cpp, header, llvm, assembly, object, shared };
 
 /// Writes a file, which replaces any older one only once it is whole. Large constants of `Format::cpp` go in a second

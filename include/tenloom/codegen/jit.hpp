@@ -10,11 +10,13 @@
 
 namespace tenloom {
 
+/// What turns loops into machine code. Both give the same bits.
 enum class Backend : std::uint8_t {
   llvm,  ///< In this process, in milliseconds.
   cpp,   ///< Generated C++, through the compiler that `CXX` names, or `c++`.
 };
 
+/// Of a build.
 struct Options {
   Backend backend = Backend::llvm;
   /// "native", "avx512", "avx2", "neon" or "generic".
@@ -27,6 +29,9 @@ struct Options {
   /// Whether `jit` may reuse a kernel that this process or another has built, and keep this one for the same.
   bool cache = true;
 };
+
+/// `options`, with the target and the number of threads that their defaults come to on this machine.
+Options resolved(Options options);
 
 /// The schedule that the compiler picks for a function. Its own function is a rewritten one with the same interface.
 Schedule auto_schedule(const Function& function, const Options& options = {});

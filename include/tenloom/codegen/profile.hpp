@@ -8,13 +8,14 @@ namespace tenloom {
 
 /// One loop nest of a kernel, with all the stages that are computed inside it.
 struct GroupProfile {
-  std::vector<std::string> stages;
-  double milliseconds = 0;  ///< The median of warm calls.
+  std::vector<std::string> stages;  ///< Their names.
+  double milliseconds = 0;          ///< The median of warm calls.
   /// Operations on floats, as the definitions have them. A math function counts as one, and a while loop as one step.
   double operations = 0;
   double bytes = 0;                ///< Of the tensors that it takes from other groups or leaves for them.
   std::vector<std::string> notes;  ///< Why each of its sums of products that is not on the register tile is not.
 
+  /// Those two, in billions a second.
   double gflops() const { return operations / milliseconds / 1e6; }
   double gbps() const { return bytes / milliseconds / 1e6; }
 };
@@ -25,6 +26,7 @@ struct BuildStep {
   double milliseconds = 0;
 };
 
+/// What `profile` returns.
 struct Profile {
   std::vector<GroupProfile> groups;  ///< In the order in which they run.
   /// What the same threads reach in `f32` multiply-adds, and in bytes read and written by a copy that no cache holds.

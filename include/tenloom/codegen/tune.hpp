@@ -18,14 +18,16 @@ struct TuneProgress {
   std::vector<std::string> changes;  ///< The steps that led to the best, in words.
 };
 
+/// Of `tune`.
 struct TuneOptions {
-  double budget = 30;  ///< In seconds. The search ends sooner if it runs out of schedules.
-  Options compiler;
-  std::vector<DimensionValue> dimensions;  ///< Those that the inputs do not fix.
+  double budget = 30;                           ///< In seconds. The search ends sooner if it runs out of schedules.
+  Options compiler = {};                        ///< Those of each build.
+  std::vector<DimensionValue> dimensions = {};  ///< Those that the inputs do not fix.
   /// Called between steps, many times a second. Returning false ends the search.
-  std::function<bool(const TuneProgress&)> watch;
+  std::function<bool(const TuneProgress&)> watch = {};
 };
 
+/// What `tune` returns: the best schedule, and how the search ended.
 struct Tuned {
   Schedule schedule;
   TuneProgress progress;

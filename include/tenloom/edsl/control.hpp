@@ -11,6 +11,7 @@
 
 namespace tenloom {
 
+/// A tuple of tensors.
 using Tensors = std::vector<TenExpr>;
 
 /// What one step of a scan gives; or the whole scan, whose outputs have the steps as a new first axis.
@@ -19,6 +20,7 @@ struct Scanned {
   Tensors outputs = {};
 };
 
+/// Of `scan`.
 struct ScanOptions {
   bool reverse = false;                ///< Whether to walk from the last item to the first. Outputs keep their places.
   std::optional<DimExpr> length = {};  ///< The number of steps, which is needed if there is no sequence.

@@ -6,6 +6,7 @@
 
 namespace tenloom {
 
+/// Of `differentiate`.
 struct DifferentiateOptions {
   /// A tensor like `y`. With it, the result is the gradient of `sum(head * y)` for a fixed head, shaped like `x`.
   std::optional<TenExpr> head = {};

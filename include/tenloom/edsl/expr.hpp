@@ -8,26 +8,26 @@
 #include <string>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/edsl/shape.hpp>
 #include <tenloom/runtime/dtype.hpp>
 
 namespace tenloom {
 
-struct AxisNode;
-struct ExprNode;
-
 /// A loop variable: an axis of a `compute`, of a reduction, or one that a schedule made. Its name is only for printing.
 class Axis {
  public:
-  explicit Axis(std::shared_ptr<const AxisNode> node) : node_(std::move(node)) {}
+  explicit Axis(std::shared_ptr<const detail::AxisNode> node) : node_(std::move(node)) {}
 
   const std::string& name() const;
+  /// How many values it takes.
   DimExpr extent() const;
+  /// Whether the two are one axis, and not just alike.
   bool same_as(const Axis& other) const { return node_ == other.node_; }
-  const AxisNode* operator->() const { return node_.get(); }
+  const detail::AxisNode* operator->() const { return node_.get(); }
 
  private:
-  std::shared_ptr<const AxisNode> node_;
+  std::shared_ptr<const detail::AxisNode> node_;
 };
 
 /// An axis to reduce over: from 0 to `extent`, or from `begin` to `end`, with the end excluded.
@@ -46,12 +46,14 @@ class Expr {
   Expr(const Axis& axis);
   Expr(const DimExpr& size);
   // NOLINTEND(*-explicit-*)
-  explicit Expr(std::shared_ptr<const ExprNode> node) : node_(std::move(node)) {}
+  explicit Expr(std::shared_ptr<const detail::ExprNode> node) : node_(std::move(node)) {}
 
+  /// The type of its value.
   DType dtype() const;
+  /// Whether one is a copy of the other. `==` builds a comparison instead.
   bool same_as(const Expr& other) const { return node_ == other.node_; }
-  const ExprNode* operator->() const { return node_.get(); }
-  const ExprNode* node() const { return node_.get(); }
+  const detail::ExprNode* operator->() const { return node_.get(); }
+  const detail::ExprNode* node() const { return node_.get(); }
 
  private:
   template <class T>
@@ -70,7 +72,7 @@ class Expr {
   static Expr from_signed(std::int64_t value);
   static Expr from_unsigned(std::uint64_t value);
 
-  std::shared_ptr<const ExprNode> node_;
+  std::shared_ptr<const detail::ExprNode> node_;
 };
 
 /// Reductions of `value` over all points of `axes`, which come from `reduce_axis`. An empty one gives its identity.

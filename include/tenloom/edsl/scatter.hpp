@@ -1,15 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
-#include <tenloom/edsl/op.hpp>
-#include <tenloom/edsl/tensor.hpp>
 #include <vector>
+
+#include <tenloom/edsl/tensor.hpp>
 
 namespace tenloom {
 
+/// How an element takes in a value that is scattered to it.
+enum class Combine : std::uint8_t { add, multiply, min, max };
+
+/// Of `scatter`.
 struct ScatterOptions {
-  /// How an element takes in a value: `add`, `mul`, `min` or `max`. With none, the value replaces it.
-  std::optional<Op> combine = {};
+  std::optional<Combine> combine = {};  ///< With none, the value replaces the element.
   /// Whether to skip a value whose index is out of bounds. Otherwise it fails the call.
   bool drop = false;
 };

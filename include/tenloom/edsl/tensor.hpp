@@ -7,24 +7,26 @@
 #include <utility>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/edsl/expr.hpp>
 #include <tenloom/edsl/shape.hpp>
 #include <tenloom/runtime/array.hpp>
 
 namespace tenloom {
 
-struct TensorNode;
-
 /// A tensor expression. Like an Expr it is immutable and cheap to copy.
 class TenExpr {
  public:
-  explicit TenExpr(std::shared_ptr<const TensorNode> node, int component = 0)
+  explicit TenExpr(std::shared_ptr<const detail::TensorNode> node, int component = 0)
       : node_(std::move(node)), component_(component) {}
 
+  /// Its name as it was given, the type of its elements, its extents and their number.
   const std::string& name() const;
   DType dtype() const;
   const ShapeExpr& shape() const;
   int rank() const { return shape().rank(); }
+  /// Whether it is a placeholder that accepts crops.
+  bool is_strided() const;
   /// An axis of a tensor that was made by `compute`, for use in a schedule; -1 is the last.
   Axis axis(int position) const;
   /// The axis of that name, spatial or reduced, for tensors whose axes an operator made.
@@ -37,17 +39,19 @@ class TenExpr {
     return (*this)(std::vector<Expr>{Expr(indices)...});
   }
 
+  /// Whether one is a copy of the other. `==` builds a comparison instead.
   bool same_as(const TenExpr& other) const { return node_ == other.node_ && component_ == other.component_; }
-  const TensorNode* operator->() const { return node_.get(); }
-  const std::shared_ptr<const TensorNode>& node() const { return node_; }
-  /// Which of its node's tensors this is.
+  const detail::TensorNode* operator->() const { return node_.get(); }
+  const std::shared_ptr<const detail::TensorNode>& node() const { return node_; }
+  /// Which of the tensors that are made together this is, as by `compute_tuple`.
   int component() const { return component_; }
 
  private:
-  std::shared_ptr<const TensorNode> node_;
+  std::shared_ptr<const detail::TensorNode> node_;
   int component_;
 };
 
+/// Of `placeholder`.
 struct PlaceholderOptions {
   /// Whether it accepts crops and padded rows: arrays in which only the last axis need be contiguous.
   bool strided = false;

@@ -61,15 +61,18 @@ class Array {
     return array;
   }
 
+  /// The type of the elements, and the extent of each axis.
   DType dtype() const;
   std::span<const std::int64_t> shape() const;
   /// For each axis, how many elements apart its neighbours lie.
   std::span<const std::int64_t> strides() const;
+  /// The number of axes.
   int rank() const { return static_cast<int>(shape().size()); }
   /// The number of elements.
   std::int64_t size() const;
   /// What the elements take, without any gaps between them.
   std::int64_t bytes() const { return size() * size_of(dtype()); }
+  /// False for a view of const memory.
   bool is_writable() const;
   /// Whether the elements lie in row-major order with no gaps. An empty array's do, and the stride of an axis of extent
   /// 1 does not matter.

@@ -12,9 +12,11 @@ namespace tenloom {
 enum class DType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
 using enum DType;
 
+/// The name that text has for a type, and the type of such a name.
 std::string_view name_of(DType type);
 std::optional<DType> dtype_named(std::string_view name);
 
+/// The kinds of type. A bool is none of them, and a half is a float of 16 bits.
 constexpr bool is_float(DType type) { return type >= f16; }
 constexpr bool is_half(DType type) { return type == f16 || type == bf16; }
 constexpr bool is_signed(DType type) { return type >= i8 && type <= i64; }

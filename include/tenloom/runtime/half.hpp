@@ -17,6 +17,7 @@ class Half {
     requires std::is_convertible_v<T, double>
   explicit Half(T value) : bits_(round(static_cast<double>(value))) {}
 
+  /// Exact.
   operator float() const {  // NOLINT(*-explicit-*)
     const int exponent = (bits_ & infinity) >> fraction_bits;
     const int fraction = bits_ & (one - 1);
@@ -48,6 +49,7 @@ class Half {
 using Float16 = Half<5>;   ///< IEEE 754 binary16.
 using BFloat16 = Half<8>;  ///< The upper half of a `float`.
 
+/// Either of those.
 template <class T>
 concept HalfFloat = std::is_same_v<std::remove_cv_t<T>, Float16> || std::is_same_v<std::remove_cv_t<T>, BFloat16>;
 

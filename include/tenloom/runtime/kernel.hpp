@@ -9,11 +9,10 @@
 #include <string>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/runtime/array.hpp>
 
 namespace tenloom {
-
-struct Compiled;
 
 /// The value of a named dimension.
 struct DimensionValue {
@@ -21,6 +20,7 @@ struct DimensionValue {
   std::int64_t value;
 };
 
+/// Of one call of a Kernel.
 struct CallOptions {
   /// How many threads may run the call, the caller's included. 0 leaves it to the kernel, which unless it was built
   /// with a count takes every CPU that the process may use.
@@ -50,11 +50,12 @@ class ArraySpan : public std::span<const Array> {
 /// whose strides are not negative.
 class Kernel {
  public:
-  explicit Kernel(Compiled compiled);
+  explicit Kernel(detail::Compiled compiled);
 
   /// Returns the outputs in new arrays, and so never writes to an input.
   std::vector<Array> run(ArraySpan inputs, const CallOptions& options = {}) const;
 
+  /// `run`, with the inputs as arguments.
   template <std::same_as<Array>... Arrays>
   std::vector<Array> operator()(const Arrays&... inputs) const {
     return run({inputs...});

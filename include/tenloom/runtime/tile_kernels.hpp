@@ -2,13 +2,11 @@
 
 #include <string_view>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/runtime/dtype.hpp>
 #include <tenloom/runtime/tile_arguments.hpp>
 
 namespace tenloom {
-
-struct RoutineTable;
-struct Target;
 
 using embedded::Patches;
 using embedded::Tile;
@@ -27,6 +25,7 @@ class TileKernels {
   int tile_rows() const;
   int tile_columns(DType type) const;
 
+  /// Does the product that `task` describes.
   void tile(const Tile<float>& task) const;
   void tile(const Tile<double>& task) const;
 
@@ -36,8 +35,8 @@ class TileKernels {
   void pack_patches(const Patches<double>& task) const;
 
  private:
-  const Target* target_;
-  const RoutineTable* routines_;
+  const detail::Target* target_;
+  const detail::RoutineTable* routines_;
 };
 
 }  // namespace tenloom

@@ -9,14 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/edsl/function.hpp>
 #include <tenloom/schedules/schedule.hpp>
 
 namespace tenloom {
-
-namespace jaxpr {
-struct Document;
-}
 
 /// What can be compiled: a Schedule, or a Function that is left to the automatic one.
 class Program {
@@ -25,18 +22,19 @@ class Program {
   Program(Function function) : function_(std::move(function)) {}
   Program(Schedule schedule) : function_(schedule.function()), schedule_(std::move(schedule)) {}
   // NOLINTEND(*-explicit-*)
-  Program(Function function, std::shared_ptr<const jaxpr::Document> source)
+  Program(Function function, std::shared_ptr<const detail::JaxprDocument> source)
       : function_(std::move(function)), jaxpr_(std::move(source)) {}
 
+  /// What it computes, and how, if that was given.
   const Function& function() const { return function_; }
   const std::optional<Schedule>& schedule() const { return schedule_; }
   /// What it was translated from, if that is a jaxpr.
-  const jaxpr::Document* jaxpr() const { return jaxpr_.get(); }
+  const detail::JaxprDocument* jaxpr() const { return jaxpr_.get(); }
 
  private:
   Function function_;
   std::optional<Schedule> schedule_;
-  std::shared_ptr<const jaxpr::Document> jaxpr_;
+  std::shared_ptr<const detail::JaxprDocument> jaxpr_;
 };
 
 /// One or more programs with different names, which are read, printed or emitted together.
@@ -49,9 +47,11 @@ class Module {
   Module(const One& program) : Module(std::vector<Program>{Program(program)}) {}
   // NOLINTEND(*-explicit-*)
 
+  /// In their order.
   const std::vector<Program>& programs() const { return programs_; }
   /// The last program, which is the default.
   const Program& back() const { return programs_.back(); }
+  /// The program of that name. Throws if there is none.
   const Program& operator[](std::string_view name) const;
   /// The files that it was read from, if any: the text, and its constants.
   const std::vector<std::filesystem::path>& files() const { return files_; }
@@ -76,6 +76,7 @@ void save_text(const std::filesystem::path& path, const Module& module);
 /// folder of `path`, unless `arrays` has one under the same name. A mistake throws a SourceError.
 Module parse_jaxpr(std::string_view json, const std::filesystem::path& path = "jaxpr",
                    const std::map<std::string, Array>& arrays = {});
+/// Reads such a file.
 Module load_jaxpr(const std::filesystem::path& path);
 
 /// JSON equal to that which `program` was read from. Throws if it was not.

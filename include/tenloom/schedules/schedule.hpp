@@ -7,11 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include <tenloom/detail/nodes.hpp>
 #include <tenloom/edsl/function.hpp>
 
 namespace tenloom {
-
-struct Plan;
 
 /// The loops of one tensor of a Schedule, valid while that lives. A primitive that could change the answer, other than
 /// by the order of a float reduction, throws: at once where that can be told, or else when the schedule is built.
@@ -57,8 +56,9 @@ class Stage {
   /// Computes, in each iteration of a loop of `consumer`, just the part that the iteration needs.
   Stage compute_at(const TenExpr& consumer, const Axis& axis);
   /// Keeps what `compute_at` computes from one iteration of its loop to the next, in a rolling buffer that lives in
-  /// this loop further out, or in the whole call. Each iteration then computes only what is new to it.
+  /// this loop further out. Each iteration then computes only what is new to it.
   Stage store_at(const TenExpr& consumer, const Axis& axis);
+  /// The same, with the buffer living for the whole call.
   Stage store_root();
   /// Computes this stage inside the loops of `sibling` down to `axis`, the same part of both in each iteration. They
   /// must have one shape and one place, and neither may depend on the other.
@@ -87,9 +87,9 @@ class Stage {
 
  private:
   friend class Schedule;
-  Stage(Plan& plan, int id) : plan_(&plan), id_(id) {}
+  Stage(detail::Plan& plan, int id) : plan_(&plan), id_(id) {}
 
-  Plan* plan_;
+  detail::Plan* plan_;
   int id_;
 };
 
@@ -97,23 +97,26 @@ class Stage {
 class Schedule {
  public:
   explicit Schedule(const Function& function);
+  /// A copy has its own loops.
   Schedule(const Schedule& other);
   Schedule(Schedule&& other) noexcept;
   Schedule& operator=(Schedule other) noexcept;
   ~Schedule();
 
+  /// The stage of a tensor, or of that name.
   Stage operator[](const TenExpr& tensor);
   Stage operator[](const std::string& name);
 
   /// Leaves every stage that no primitive names, before this call or after, to the automatic scheduler.
   void auto_rest();
 
+  /// What it computes.
   const Function& function() const;
-  const Plan& plan() const { return *plan_; }
-  Plan& plan() { return *plan_; }
+  const detail::Plan& plan() const { return *plan_; }
+  detail::Plan& plan() { return *plan_; }
 
  private:
-  std::unique_ptr<Plan> plan_;
+  std::unique_ptr<detail::Plan> plan_;
 };
 
 /// Whether the functions are equal, and the same primitives were applied to them in the same order.

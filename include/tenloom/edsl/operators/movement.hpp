@@ -22,12 +22,14 @@ TenExpr flatten(const TenExpr& x);
 TenExpr squeeze(const TenExpr& x, const AxisList& axis = {});
 /// `x` with new axes of extent 1, at these positions of the result.
 TenExpr expand_dims(const TenExpr& x, const AxisList& axis);
+/// `x` repeated along new first axes, and along those whose extent is the constant 1.
 TenExpr broadcast_to(const TenExpr& x, const ShapeExpr& shape);
 
 /// Axis `i` of the result is axis `axes[i]` of `x`.
 TenExpr permute(const TenExpr& x, const std::vector<int>& axes);
 /// The same, but by default it reverses the order of the axes.
 TenExpr transpose(const TenExpr& x, const AxisList& axes = {});
+/// `x` with two axes exchanged.
 TenExpr swapaxes(const TenExpr& x, int first, int second);
 /// `x` backwards along these axes; by default, along all.
 TenExpr flip(const TenExpr& x, const AxisList& axis = {});
@@ -63,6 +65,7 @@ TenExpr stack(const std::vector<TenExpr>& tensors, int axis = 0);
 /// What lies round `1 2 3`: `value`; `1 1 | 1 2 3 | 3 3`; `3 2 | 1 2 3 | 2 1`; or `2 3 | 1 2 3 | 1 2`.
 enum class PadMode : std::uint8_t { constant, edge, reflect, wrap };
 
+/// Of `pad`.
 struct PadOptions {
   /// How many elements to add at each end: one size for each axis, or an empty list to add none. A size that is surely
   /// negative is refused; one that turns out negative only at the call crops.
@@ -83,8 +86,10 @@ TenExpr take(const TenExpr& x, const TenExpr& indices, std::optional<int> axis =
 TenExpr where(const TenExpr& condition, const std::variant<Expr, TenExpr>& if_true,
               const std::variant<Expr, TenExpr>& if_false);
 
+/// Whether a new element is the nearest old one, or a weighted mean of its neighbours.
 enum class ResizeMode : std::uint8_t { nearest, linear };
 
+/// Of `resize`.
 struct ResizeOptions {
   ResizeMode mode = ResizeMode::nearest;
   /// For `linear`: whether the centres of the outermost elements line up, rather than their outer edges.

@@ -14,6 +14,7 @@ namespace tenloom {
 Expr relu(const Expr& x);
 TenExpr relu(const TenExpr& x);
 
+/// Whether `gelu` uses `erf`, or approximates that by `tanh`.
 enum class Approximation : std::uint8_t { none, tanh };
 
 /// `x` times the standard normal distribution function of `x`.
@@ -28,6 +29,7 @@ TenExpr silu(const TenExpr& x);
 TenExpr softmax(const TenExpr& x, int axis = -1);
 TenExpr log_softmax(const TenExpr& x, int axis = -1);
 
+/// Of `layer_norm`.
 struct LayerNormOptions {
   std::optional<TenExpr> weight = {};  ///< This and the bias have the extents of the axes that are normalised.
   std::optional<TenExpr> bias = {};
@@ -38,6 +40,7 @@ struct LayerNormOptions {
 /// `(x - mean) / sqrt(var + eps) * weight + bias`.
 TenExpr layer_norm(const TenExpr& x, const LayerNormOptions& options = {});
 
+/// Of `rms_norm`.
 struct RmsNormOptions {
   std::optional<TenExpr> weight = {};
   std::optional<Expr> eps = {};  ///< By default 2^-52 for `f64`, and otherwise 2^-23.
@@ -60,6 +63,7 @@ struct BatchNormOptions {
 /// As `layer_norm`, over all axes but that of the channels.
 TenExpr batch_norm(const TenExpr& x, const BatchNormOptions& options = {});
 
+/// Of `attention`.
 struct AttentionOptions {
   /// Broadcast to `[..., queries, keys]`. Bools say which keys a query sees; floats are added to the scores.
   std::optional<TenExpr> mask = {};
@@ -74,6 +78,7 @@ TenExpr attention(const TenExpr& query, const TenExpr& key, const TenExpr& value
 /// What a loss makes of its terms.
 enum class LossReduction : std::uint8_t { mean, sum, none };
 
+/// Of `cross_entropy`.
 struct CrossEntropyOptions {
   LossReduction reduction = LossReduction::mean;
   std::optional<int> axis = {};  ///< That of the classes. By default 1, or 0 for a vector.

@@ -11,17 +11,20 @@
 
 namespace tenloom {
 
+/// Of `min`, `max`, `argmin`, `argmax` and `mean`.
 struct ReduceOptions {
   AxisList axis = {};     ///< By default, all.
   bool keepdims = false;  ///< Whether the reduced axes stay, with extent 1.
 };
 
+/// Of `sum` and `prod`.
 struct SumOptions {
   AxisList axis = {};
   bool keepdims = false;
   std::optional<DType> dtype = {};  ///< In which to accumulate.
 };
 
+/// The sum, the product, the least and the greatest of the elements along some axes.
 TenExpr sum(const TenExpr& x, const SumOptions& options = {});
 TenExpr prod(const TenExpr& x, const SumOptions& options = {});
 TenExpr min(const TenExpr& x, const ReduceOptions& options = {});
@@ -32,6 +35,7 @@ TenExpr argmax(const TenExpr& x, const ReduceOptions& options = {});
 /// Of floats.
 TenExpr mean(const TenExpr& x, const ReduceOptions& options = {});
 
+/// Of `var`.
 struct VarOptions {
   AxisList axis = {};
   bool keepdims = false;
@@ -41,6 +45,7 @@ struct VarOptions {
 /// The variance of floats, as the mean square of their distances from the stage `var_mean`.
 TenExpr var(const TenExpr& x, const VarOptions& options = {});
 
+/// Of `cumsum`.
 struct CumsumOptions {
   std::optional<int> axis = {};  ///< With none, the result is a vector that runs over all the elements.
   bool reverse = false;          ///< Whether each sum runs to the end, rather than from the start.

@@ -13,6 +13,7 @@
 
 namespace tenloom {
 
+/// Of a convolution.
 struct ConvOptions {
   PerAxis stride = 1;
   PerAxis padding = 0;   ///< How many zeros to add at both ends of an axis.
@@ -31,6 +32,7 @@ TenExpr conv3d(const TenExpr& images, const TenExpr& weights, const ConvOptions&
 TenExpr conv2d_nhwc(const TenExpr& images, const TenExpr& weights, const ConvOptions& options = {});
 TenExpr conv2d_hwcn(const TenExpr& images, const TenExpr& weights, const ConvOptions& options = {});
 
+/// As ConvOptions.
 struct DepthwiseOptions {
   PerAxis stride = 1;
   PerAxis padding = 0;
@@ -41,6 +43,7 @@ struct DepthwiseOptions {
 TenExpr depthwise_conv2d_nchw(const TenExpr& images, const TenExpr& weights, const DepthwiseOptions& options = {});
 TenExpr depthwise_conv2d_nhwc(const TenExpr& images, const TenExpr& weights, const DepthwiseOptions& options = {});
 
+/// Those of the convolution that is transposed.
 struct ConvTransposeOptions {
   PerAxis stride = 1;
   PerAxis padding = 0;  ///< How many elements to take off both ends of the result.
@@ -55,6 +58,7 @@ TenExpr conv_transpose1d(const TenExpr& images, const TenExpr& weights, const Co
 TenExpr conv_transpose2d(const TenExpr& images, const TenExpr& weights, const ConvTransposeOptions& options = {});
 TenExpr conv_transpose3d(const TenExpr& images, const TenExpr& weights, const ConvTransposeOptions& options = {});
 
+/// Of `max_pool2d` and its kin. The window must be given.
 struct MaxPoolOptions {
   PerAxis window = {};
   PerAxis stride = {};  ///< By default, the window.
@@ -68,6 +72,7 @@ TenExpr max_pool1d(const TenExpr& images, const MaxPoolOptions& options);
 TenExpr max_pool2d(const TenExpr& images, const MaxPoolOptions& options);
 TenExpr max_pool3d(const TenExpr& images, const MaxPoolOptions& options);
 
+/// As MaxPoolOptions.
 struct AvgPoolOptions {
   PerAxis window = {};
   PerAxis stride = {};
