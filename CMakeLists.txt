@@ -8,6 +8,7 @@ option(TENLOOM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TENLOOM_BENCH "Build the benchmarks, which need OpenBLAS, oneDNN, SLEEF and Halide" OFF)
 option(TENLOOM_PYTHON "Build the Python package, which needs Python and nanobind" OFF)
 option(TENLOOM_WERROR "Treat compiler warnings as errors" OFF)
+set(TENLOOM_SANITIZE "" CACHE STRING "The sanitizer to build with, which needs clang: address or thread")
 set(TENLOOM_PEERS "" CACHE PATH "The prefix that holds OpenBLAS, oneDNN and SLEEF for the benchmarks")
 
 find_package(Threads REQUIRED)

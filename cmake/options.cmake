@@ -28,3 +28,7 @@ target_compile_options(tenloom_options INTERFACE
   -ffp-contract=off
   # Calls within a shared library can then be inlined, as they would be in a static one.
   -fno-semantic-interposition -fvisibility-inlines-hidden)
+
+if(TENLOOM_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()

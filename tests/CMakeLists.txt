@@ -3,6 +3,10 @@ find_package(doctest REQUIRED)
 # Tests spend their time in the library and in generated code, so optimising them further only slows the build.
 string(REPLACE "-O2" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+if(TENLOOM_SANITIZE)
+  include(sanitizers.cmake)
+endif()
+
 file(GLOB top_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tenloom_tests ${top_sources})
 target_link_libraries(tenloom_tests PRIVATE tenloom::tenloom tenloom_options doctest::doctest ${CMAKE_DL_LIBS})
@@ -16,10 +20,13 @@ list(TRANSFORM folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES folders)
 foreach(folder ${folders})
   tenloom_add_part(tenloom_tests ${folder} doctest::doctest)
+  # Instrumented assertions take far longer to compile with any optimisation, and the hot loops are in support/.
+  if(TENLOOM_SANITIZE AND NOT folder STREQUAL "support")
+    target_compile_options(tenloom_tests_${folder} PRIVATE -O0)
+  endif()
 endforeach()
 
-add_executable(tenloom_fuzz fuzz/main.cpp $<TARGET_OBJECTS:tenloom_tests_support>)
-target_link_libraries(tenloom_fuzz PRIVATE tenloom::tenloom tenloom_options ${CMAKE_DL_LIBS})
+add_subdirectory(fuzz)
 
 add_executable(tenloom_sweep sweep/main.cpp)
 target_link_libraries(tenloom_sweep PRIVATE tenloom::tenloom tenloom_options)
@@ -42,8 +49,12 @@ list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")
 foreach(source ${sources})
   cmake_path(REMOVE_EXTENSION source OUTPUT_VARIABLE name)
   add_test(NAME ${name} COMMAND tenloom_tests --source-file=*tests/${source})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
+    ENVIRONMENT_MODIFICATION "${test_environment}")
 endforeach()
+if(TENLOOM_SANITIZE)
+  set_property(TEST hardening/large_tensors_test APPEND PROPERTY ENVIRONMENT OPTIMISATION=-O1)
+endif()
 
 # Adds the test that an outside project can use a Tenloom that comes `from` somewhere. Further arguments go to add_test.
 function(tenloom_add_install_test from)

@@ -13,6 +13,13 @@ constexpr std::size_t longest_size = 1000;
 constexpr std::int64_t highest_power = 8;
 constexpr std::size_t most_terms = 64;
 
+/// Powers of powers grow exponentially, even within one term. So atoms are limited as letters are.
+bool is_small(const Index& size) {
+  std::size_t atoms = 0;
+  for_each_atom(size, [&](const Atom&) { ++atoms; });
+  return size.terms().size() <= most_terms && atoms <= longest_size;
+}
+
 class SizeParser {
  public:
   explicit SizeParser(std::string_view text) : text_(text), rest_(text) {}
@@ -58,7 +65,7 @@ class SizeParser {
       require(power >= 0 && power <= highest_power);
       for (std::int64_t i = 0; i < power; ++i) {
         total = total * base;
-        require(total.index().terms().size() <= most_terms);
+        require(is_small(total.index()));
       }
     } while (accept('*'));
     return total;

@@ -8,6 +8,7 @@
 
 #include "tests/codegen/standalone_folder.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/processes.hpp"
 #include "tests/support/refusals.hpp"
 
 namespace tenloom::testing {
@@ -20,6 +21,16 @@ std::string_view bytes_of(const Array& array) {
 Function copy_named(const std::string& name) {
   const TenExpr x = placeholder("x", f32, {4});
   return Function(name, {x}, {compute("y", {4}, [&](const Expr& i) { return x(i); })});
+}
+
+/// The command that runs LLVM IR with the `main` of an object file. lli cannot load code that needs a sanitizer's
+/// runtime, so under one the IR is compiled first.
+std::string command_for_ir(std::string_view module, std::string_view object) {
+  const std::filesystem::path runtime = runtime_library();
+  if (!has_checked_heap)
+    return fmt::format("lli-19 --dlopen='{}' --extra-object={} {}", runtime.string(), object, module);
+  return fmt::format("c++ -w {} {} '{}' -Wl,-rpath,'{}' && ./a.out", module, object, runtime.string(),
+                     runtime.parent_path().string());
 }
 
 /// What standalone_caller.c calls.
@@ -87,8 +98,7 @@ TEST_CASE("a C program gets the same results and errors from an object file and 
   CHECK(folder.run("cc caller.o module.o -pthread -lm && ./a.out") == "");
 
   emit_file(folder / "module.ll", Format::llvm, module);
-  CHECK(folder.run(fmt::format("lli-19 --dlopen='{}' --extra-object=caller.o module.ll", runtime_library().string())) ==
-        "");
+  CHECK(folder.run(command_for_ir("module.ll", "caller.o")) == "");
 
   emit_file(folder / "module.cpp", Format::cpp, module, {.target = "generic"});
   CHECK(folder.run(fmt::format("clang++ {} -fsyntax-only -include module.h module.cpp", user_flags)) == "");
@@ -105,8 +115,7 @@ TEST_CASE("a CPU that runs none of the targets gets an error") {
   emit_file(folder / "copy.ll", Format::llvm, copy_named("copy"), {.target = "avx512"});
   folder.write("main.c", "int copy(float*, float*); float x[4], y[4]; int main(void) { return copy(x, y) != 1; }");
   CHECK(folder.run("cc -fPIC -c main.c && cc main.o ./copy.so && ./a.out") == "");
-  CHECK(folder.run(fmt::format("lli-19 --dlopen='{}' --extra-object=main.o copy.ll", runtime_library().string())) ==
-        "");
+  CHECK(folder.run(command_for_ir("copy.ll", "main.o")) == "");
 }
 
 TEST_CASE("a target list is sorted, and shares its runtime and its equal constants") {

@@ -74,6 +74,14 @@ TEST_CASE("deep nesting is refused") {
       "nests more than");
 }
 
+TEST_CASE("a short size cannot stand for a vast one") {
+  for (const char* step : {"({})^8", "min({}, m)^8", "floordiv({}, 3)^8"}) {
+    std::string size = "n";
+    for (int depth = 0; depth < 20; ++depth) size = fmt::format(fmt::runtime(step), size);
+    CHECK_REFUSED(parse_jaxpr(program(equation("sin", x, variable(1, '"' + size + '"')))), "is not a size");
+  }
+}
+
 TEST_CASE("a constant stays in the folder of its file") {
   const TemporaryFolder folder;
   const std::filesystem::path inside = folder.path() / "inside";

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "tests/runtime/helpers.hpp"
+#include "tests/support/processes.hpp"
 
 namespace tenloom::runtime_tests {
 namespace {
@@ -112,7 +113,9 @@ TEST_CASE("threads can contend for the pool") {
   CHECK(wrong == 0);
 }
 
-TEST_CASE("a forked child has a working pool, even if another thread was in a loop") {
+// ThreadSanitizer does not let the child of a process with threads start any.
+TEST_CASE("a forked child has a working pool, even if another thread was in a loop" *
+          doctest::skip(testing::has_thread_sanitizer)) {
   CHECK(runs_correctly(100, 3));
   CHECK(succeeds_in_child([] { return true; }));
   const std::jthread caller([](const std::stop_token& stop) {
@@ -121,7 +124,8 @@ TEST_CASE("a forked child has a working pool, even if another thread was in a lo
   for (int i = 0; i < 20; ++i) CHECK(succeeds_in_child([] { return all_take_part(4) && runs_correctly(100, 3); }));
 }
 
-TEST_CASE("a program can exit while another thread is in a loop") {
+// This child starts threads too.
+TEST_CASE("a program can exit while another thread is in a loop" * doctest::skip(testing::has_thread_sanitizer)) {
   CHECK(succeeds_in_child([] {
     static std::atomic<int> arrived = 0;
     std::thread([] {

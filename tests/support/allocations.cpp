@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "tests/support/processes.hpp"
+
 namespace {
 
 thread_local std::int64_t count = 0;
@@ -10,6 +12,13 @@ thread_local std::int64_t count = 0;
 }  // namespace
 
 std::int64_t tenloom::testing::allocations() { return count; }
+
+#if TENLOOM_HAS_FEATURE(address_sanitizer) || TENLOOM_HAS_FEATURE(thread_sanitizer)
+
+// A sanitizer needs its own operator new, and calls this for each allocation.
+extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) { ++count; }
+
+#else
 
 void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
   ++count;
@@ -23,3 +32,5 @@ void* operator new(std::size_t bytes) {
 
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+#endif

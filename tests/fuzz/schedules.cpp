@@ -1,4 +1,4 @@
-// tenloom_fuzz SECONDS FIRST_SEED JOBS
+// tenloom_fuzz_schedules SECONDS FIRST_SEED JOBS
 //
 // Judges random trials in child processes, so that a crash or a hang is a finding like any other. Each failure is
 // shrunk and saved in the current folder as failure-SEED.ten.
@@ -103,7 +103,7 @@ int fuzz(int seconds, std::uint64_t first_seed, int jobs) {
 
 int main(int count, char** words) {
   if (count != 4) {
-    fmt::print(stderr, "usage: tenloom_fuzz SECONDS FIRST_SEED JOBS\n");
+    fmt::print(stderr, "usage: tenloom_fuzz_schedules SECONDS FIRST_SEED JOBS\n");
     return 2;
   }
   return tenloom::testing::fuzz(std::stoi(words[1]), std::stoull(words[2]),
