@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "edsl/traverse.hpp"
 #include "schedules/sameness.hpp"
 
 namespace tenloom {
@@ -40,7 +41,26 @@ bool implies(Facts facts, const Conjunction& given, const Conjunction& wanted) {
   return std::ranges::all_of(wanted, [&](const Index& condition) { return facts.proves(condition); });
 }
 
+/// The free axes of `expr`, less those that cancel, as in `i - i`. Printing drops these, so nothing may hang on them.
+std::ptrdiff_t count_axes_that_matter(const Expr& expr) {
+  const std::vector<Expr> parts = post_order({&expr, 1}, [](const Expr& part) { return !part->index; });
+  return std::ranges::count_if(expr->free_axes, [&](const Axis& axis) {
+    return std::ranges::any_of(parts, [&](const Expr& part) {
+      if (part->index) return mentions(*part->index, axis->var);
+      return part->operands.empty() && contains(part->free_axes, axis);
+    });
+  });
+}
+
 }  // namespace
+
+std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
+  std::vector<Expr> candidates = post_order(
+      bodies, [](const Expr& expr) { return expr->has_reduction && !expr->as<node::Reduce>() && !is_repair(expr); });
+  std::erase_if(candidates, [](const Expr& expr) { return !expr->as<node::Reduce>(); });
+  if (candidates.empty()) return std::nullopt;
+  return candidates.size() == 1 ? candidates[0] : std::ranges::max(candidates, {}, count_axes_that_matter);
+}
 
 Terms terms_of(const Expr& reduction) {
   const std::vector<Expr>& identities = reduction->as<node::Reduce>()->reducer->identities;

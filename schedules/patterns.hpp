@@ -13,6 +13,9 @@
 
 namespace tenloom {
 
+/// The reduction whose loops a stage schedules: the first of the outer ones that depend on the most axes.
+std::optional<Expr> main_reduction(std::span<const Expr> bodies);
+
 /// A reduction's values, less any guard that skips points: `sum(select(k < n, v, 0))` is `v` where `k < n`.
 struct Terms {
   std::vector<Expr> values;

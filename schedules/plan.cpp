@@ -28,17 +28,6 @@ std::vector<Expr> with_safety_marks(const Compute& compute, const std::string& s
   });
 }
 
-/// The free axes of `expr`, less those that cancel, as in `i - i`. Printing drops these, so nothing may hang on them.
-std::ptrdiff_t count_axes_that_matter(const Expr& expr) {
-  const std::vector<Expr> parts = post_order({&expr, 1}, [](const Expr& part) { return !part->index; });
-  return std::ranges::count_if(expr->free_axes, [&](const Axis& axis) {
-    return std::ranges::any_of(parts, [&](const Expr& part) {
-      if (part->index) return mentions(*part->index, axis->var);
-      return part->operands.empty() && contains(part->free_axes, axis);
-    });
-  });
-}
-
 /// A scatter reads its value and then its indices at each point, so that those can be inlined into it.
 Definition define_scatter(const TenExpr& tensor, const Scatter& scatter) {
   const std::vector<Axis> axes = make_axes(scatter.values.shape());
@@ -49,12 +38,6 @@ Definition define_scatter(const TenExpr& tensor, const Scatter& scatter) {
 }
 
 }  // namespace
-
-std::vector<TenExpr> producers_of(const Definition& definition) {
-  std::vector<TenExpr> producers = definition.operands;
-  for (const Expr& read : reads_in(definition.bodies)) producers.push_back(read->as<node::Read>()->tensor);
-  return producers;
-}
 
 std::optional<int> StagePlan::position_of(const Axis& axis) const {
   const auto found = std::ranges::find_if(loops, [&](const Loop& loop) { return loop.axis.same_as(axis); });
@@ -135,14 +118,6 @@ std::optional<int> Plan::id_of(const TenExpr& tensor) const {
 const std::string& Plan::name_of(const TenExpr& tensor) const {
   const Graph& graph = function.graph();
   return graph.names.contains(tensor.node().get()) ? graph.name_of(tensor) : tensor.name();
-}
-
-std::optional<Expr> main_reduction(std::span<const Expr> bodies) {
-  std::vector<Expr> candidates = post_order(
-      bodies, [](const Expr& expr) { return expr->has_reduction && !expr->as<node::Reduce>() && !is_repair(expr); });
-  std::erase_if(candidates, [](const Expr& expr) { return !expr->as<node::Reduce>(); });
-  if (candidates.empty()) return std::nullopt;
-  return candidates.size() == 1 ? candidates[0] : std::ranges::max(candidates, {}, count_axes_that_matter);
 }
 
 void refuse(const std::string& action, const std::string& reason, const std::string& help, const text::Place& place) {

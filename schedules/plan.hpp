@@ -132,14 +132,8 @@ struct detail::Plan {
   const std::string& name_of(const TenExpr& tensor) const;
 };
 
-/// The reduction whose loops a stage schedules: the first of the outer ones that depend on the most axes.
-std::optional<Expr> main_reduction(std::span<const Expr> bodies);
-
 /// The reduction in a stage's definition that its loops run.
 std::optional<Expr> scheduled_reduction(const StagePlan& stage, std::span<const Expr> bodies);
-
-/// What a definition is made from, once for each use.
-std::vector<TenExpr> producers_of(const Definition& definition);
 
 /// The stages, producers first, with those that are computed with one another side by side. Throws if there is no such
 /// order.

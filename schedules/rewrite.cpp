@@ -18,6 +18,12 @@ std::vector<Definition> definitions_of(const Function& function) {
   return definitions;
 }
 
+std::vector<TenExpr> producers_of(const Definition& definition) {
+  std::vector<TenExpr> producers = definition.operands;
+  for (const Expr& read : reads_in(definition.bodies)) producers.push_back(read->as<node::Read>()->tensor);
+  return producers;
+}
+
 std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction,
                                     std::span<const Expr> results) {
   const auto rebuild = [&](const Expr& expr, std::vector<Expr> operands) {

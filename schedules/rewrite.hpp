@@ -22,6 +22,9 @@ struct Definition {
 /// The computed nodes of a function, producers first.
 std::vector<Definition> definitions_of(const Function& function);
 
+/// What a definition is made from, once for each use.
+std::vector<TenExpr> producers_of(const Definition& definition);
+
 /// What stands for `original`, given a `stage` that has its definition and reads the rewritten producers.
 using Rewrite = std::function<TenExpr(const TenExpr& original, const TenExpr& stage)>;
 

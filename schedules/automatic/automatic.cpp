@@ -12,6 +12,7 @@
 #include "schedules/automatic/rewrites.hpp"
 #include "schedules/automatic/traffic.hpp"
 #include "schedules/automatic/winograd/winograd.hpp"
+#include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
 
 namespace tenloom {

@@ -10,7 +10,6 @@
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/automatic/rewrites.hpp"
 #include "schedules/automatic/traffic.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "schedules/plan.hpp"
+#include "schedules/patterns.hpp"
 
 namespace tenloom {
 

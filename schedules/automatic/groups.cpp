@@ -14,7 +14,6 @@
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/automatic/traffic.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {

@@ -6,7 +6,6 @@
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/rewrites.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {

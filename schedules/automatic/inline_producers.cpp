@@ -9,7 +9,6 @@
 #include "schedules/automatic/traffic.hpp"
 #include "schedules/inline.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {

@@ -4,7 +4,7 @@
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/automatic/rewrites.hpp"
-#include "schedules/plan.hpp"
+#include "schedules/patterns.hpp"
 
 namespace tenloom {
 namespace {

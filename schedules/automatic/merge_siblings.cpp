@@ -11,7 +11,6 @@
 #include "schedules/automatic/rewrites.hpp"
 #include "schedules/automatic/traffic.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {

@@ -8,7 +8,7 @@
 #include "schedules/automatic/contraction.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
+#include "schedules/rewrite.hpp"
 
 namespace tenloom {
 namespace {

@@ -5,7 +5,7 @@
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/automatic/reductions.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
+#include "schedules/rewrite.hpp"
 
 namespace tenloom {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
 
 namespace tenloom {
 namespace {

@@ -9,7 +9,7 @@
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/patterns.hpp"
-#include "schedules/plan.hpp"
+#include "schedules/rewrite.hpp"
 
 namespace tenloom {
 namespace {
