@@ -6,6 +6,7 @@
 
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 namespace {
@@ -92,16 +93,6 @@ void mark(Plan& plan, int id, const Axis& axis, LoopKind kind, const std::string
 }
 
 }  // namespace
-
-void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::int64_t> most, const Index& extent) {
-  const bool is_vector = loop.kind == LoopKind::vector;
-  const std::int64_t limit = is_vector ? widest_vector : longest_unroll;
-  if (most && *most <= limit) return;
-  refuse(fmt::format("{} {}", is_vector ? "vectorize" : "unroll", describe(stage, loop.axis)),
-         fmt::format("its extent {} is {}", to_string(extent),
-                     most ? fmt::format("past the limit of {}", limit) : "not a constant"),
-         fmt::format("split {} by a constant, and use the inner loop", loop.axis.name()), loop.place);
-}
 
 TenExpr Stage::tensor() const { return plan_->stages[id_].definition.tensor; }
 

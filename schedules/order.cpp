@@ -4,6 +4,7 @@
 #include <set>
 
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 

@@ -8,6 +8,7 @@
 #include "edsl/index/facts.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 namespace {
@@ -35,17 +36,14 @@ Attached loop_of_another(const Plan& plan, int id, const TenExpr& other, const A
 }
 
 void require_intermediate(const StagePlan& stage, const std::string& action) {
-  if (stage.is_output) {
-    refuse(action, "it is an output, so the caller gets all of it, in row-major order",
-           fmt::format("{}.cache_write() gives an intermediate stage that computes it", stage.name));
-  }
-  if (stage.is_taken_whole) {
-    refuse(action, "a scatter, a loop or a branch takes all of it, in row-major order",
-           fmt::format("{}.cache_write() gives an intermediate stage that computes it", stage.name));
-  }
+  if (!stage.is_output && !stage.is_taken_whole) return;
+  refuse(action,
+         stage.is_output ? "it is an output, so the caller gets all of it, in row-major order"
+                         : "a scatter, a loop or a branch takes all of it, in row-major order",
+         fmt::format("{}.cache_write() gives an intermediate stage that computes it", stage.name));
 }
 
-/// Whether `axis` can be worked out from `position`, which holds it whole or as digits such as `j / 16` and `j % 16`.
+/// Whether `value` can be worked out from `position`, which holds it whole or as digits such as `j / 16` and `j % 16`.
 bool is_recoverable(const Index& value, std::span<const Index> position, const Facts& facts) {
   if (value.is_constant() || std::ranges::count(position, value) > 0) return true;
   return std::ranges::any_of(position, [&](const Index& digit) {

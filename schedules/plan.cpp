@@ -88,12 +88,6 @@ TenExpr Plan::add_stage_before(int consumer, const std::string& name, std::vecto
   return tensor;
 }
 
-std::string take_stage_name(Plan& plan, const std::string& given, const std::string& fallback,
-                            const std::string& action) {
-  if (plan.names.contains(given)) refuse(action, fmt::format("there is already a tensor named {}", given));
-  return plan.names.take(given.empty() ? fallback : given);
-}
-
 Axis StagePlan::row() const {
   Axis axis = loops.back().axis;
   for (auto relation = relations.rbegin(); relation != relations.rend(); ++relation) {
@@ -118,40 +112,6 @@ std::optional<int> Plan::id_of(const TenExpr& tensor) const {
 const std::string& Plan::name_of(const TenExpr& tensor) const {
   const Graph& graph = function.graph();
   return graph.names.contains(tensor.node().get()) ? graph.name_of(tensor) : tensor.name();
-}
-
-void refuse(const std::string& action, const std::string& reason, const std::string& help, const text::Place& place) {
-  place.fail(fmt::format("cannot {}: {}", action, reason), help);
-}
-
-void refuse_tensorize(const StagePlan& stage, const std::string& reason, const std::string& help) {
-  refuse("tensorize " + describe(stage, *stage.tensorized), reason, help, stage.tensorize_place);
-}
-
-std::string describe(const StagePlan& stage, const Axis& axis) {
-  return fmt::format("axis {} of stage {}", axis.name(), stage.name);
-}
-
-int require_loop(const StagePlan& stage, const Axis& axis, const std::string& action) {
-  if (const std::optional<int> position = stage.position_of(axis)) return *position;
-  std::string reason = fmt::format("{} is not one of its loops", axis.name());
-  for (const auto& relation : stage.relations) {
-    const auto* split = std::get_if<Split>(&relation);
-    const auto* fuse = std::get_if<Fuse>(&relation);
-    if (split && split->parent.same_as(axis)) {
-      reason = fmt::format("{} was split into {} and {}", axis.name(), split->outer.name(), split->inner.name());
-    } else if (fuse && (fuse->outer.same_as(axis) || fuse->inner.same_as(axis))) {
-      reason = fmt::format("{} was fused into {}", axis.name(), fuse->fused.name());
-    }
-  }
-  refuse(action, reason, list_loops(stage));
-}
-
-std::string list_loops(const StagePlan& stage) {
-  std::vector<std::string> names;
-  for (const Loop& loop : stage.loops) names.push_back(loop.axis.name());
-  if (names.empty()) return fmt::format("{} has no loops", stage.name);
-  return fmt::format("the loops of {} are {}", stage.name, fmt::join(names, ", "));
 }
 
 Schedule::Schedule(const Function& function) : plan_(std::make_unique<Plan>(function)) {}

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a Schedule holds. The primitives change it, and lowering reads it.
+// What a Schedule holds. The primitives change it, and lowering reads it. Each `text::Place` in it is
+// where a later refusal points.
 
 #include <optional>
 #include <string>
@@ -38,8 +39,7 @@ struct Fuse {
 struct Loop {
   Axis axis;
   LoopKind kind = LoopKind::serial;
-  text::Place
-      place;  ///< Of the step that gave it its kind. A refusal that comes later points there, as with those below.
+  text::Place place;  ///< Of the step that gave it its kind.
 };
 
 /// Where a stage is computed.
@@ -123,8 +123,7 @@ struct detail::Plan {
 
   /// Adds a stage of plain loops, and returns its id. The caller puts it in `order`.
   int add_stage(const TenExpr& tensor, std::string name);
-  /// The same for a stage that a primitive makes for `consumer`, which puts it in `order`. Its `bodies` keep their
-  /// marks.
+  /// Adds a stage that a primitive makes, just before `consumer` in `order`. Its `bodies` keep their marks.
   TenExpr add_stage_before(int consumer, const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies);
   /// Nothing for inputs and constants.
   std::optional<int> id_of(const TenExpr& tensor) const;
@@ -142,24 +141,7 @@ std::vector<int> computation_order(const Plan& plan);
 /// Throws unless the plan as a whole is legal. The primitives have checked what each could by itself.
 void validate(const Plan& plan);
 
-/// The part of that which concerns `accumulate`.
+/// The part of `validate` that concerns `accumulate`.
 void check_running(const StagePlan& stage);
-
-/// Throws "cannot `action`: `reason`".
-[[noreturn]] void refuse(const std::string& action, const std::string& reason, const std::string& help = {},
-                         const text::Place& place = {});
-/// "axis k of stage c"
-std::string describe(const StagePlan& stage, const Axis& axis);
-/// "the loops of c are i, j, k"
-std::string list_loops(const StagePlan& stage);
-/// The position of a loop; or refuses `action`, saying what became of the axis.
-int require_loop(const StagePlan& stage, const Axis& axis, const std::string& action);
-/// Refuses the stage's `tensorize`.
-[[noreturn]] void refuse_tensorize(const StagePlan& stage, const std::string& reason, const std::string& help = {});
-/// A name for a stage that a primitive makes: `given`, which must be free, or else one like `fallback`.
-std::string take_stage_name(Plan& plan, const std::string& given, const std::string& fallback,
-                            const std::string& action);
-/// Refuses a vector or unrolled loop unless `most`, the bound on its `extent`, exists and is within the limit.
-void require_short(const StagePlan& stage, const Loop& loop, std::optional<std::int64_t> most, const Index& extent);
 
 }  // namespace tenloom

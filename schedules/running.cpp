@@ -7,6 +7,7 @@
 #include "edsl/traverse.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 

@@ -7,6 +7,7 @@
 #include "edsl/conditions.hpp"
 #include "edsl/traverse.hpp"
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 namespace {
@@ -15,6 +16,13 @@ std::vector<Expr> elements_of(const TenExpr& tensor, const std::vector<Expr>& in
   std::vector<Expr> elements;
   for (const TenExpr& component : components_of(tensor)) elements.push_back(component(indices));
   return elements;
+}
+
+/// A name for a new stage: `given`, which must be free, or else one like `fallback`.
+std::string take_stage_name(Plan& plan, const std::string& given, const std::string& fallback,
+                            const std::string& action) {
+  if (plan.names.contains(given)) refuse(action, fmt::format("there is already a tensor named {}", given));
+  return plan.names.take(given.empty() ? fallback : given);
 }
 
 /// Refuses if anything hangs on a reduction loop other than `kept`, since those are about to leave the stage.

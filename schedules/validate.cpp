@@ -7,6 +7,7 @@
 
 #include "edsl/traverse.hpp"
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 namespace {
@@ -62,6 +63,12 @@ std::string list_legal_places(const Plan& plan, const std::set<int>& consumers) 
   return text;
 }
 
+void require_outside_tile(const StagePlan& stage, const Axis& axis, const std::string& action,
+                          const text::Place& place) {
+  if (!stage.tensorized || *stage.position_of(axis) < *stage.position_of(*stage.tensorized)) return;
+  refuse(action, "that loop is tensorized", fmt::format("use a loop outside {}", stage.tensorized->name()), place);
+}
+
 void check_attachment(const Plan& plan, const StagePlan& stage, const Attached& attached,
                       const std::set<int>& consumers) {
   const StagePlan& owner = plan.stages[attached.owner];
@@ -71,10 +78,7 @@ void check_attachment(const Plan& plan, const StagePlan& stage, const Attached& 
     refuse(action, fmt::format("{} is inlined, so it has no loops", owner.name), list_legal_places(plan, consumers),
            attached.place);
   }
-  if (owner.tensorized && position >= *owner.position_of(*owner.tensorized)) {
-    refuse(action, "that loop is tensorized", fmt::format("use a loop outside {}", owner.tensorized->name()),
-           attached.place);
-  }
+  require_outside_tile(owner, attached.axis, action, attached.place);
   for (const int consumer : consumers) {
     if (std::ranges::count(loops_around(plan, consumer), std::pair{attached.owner, position}) > 0) continue;
     const StagePlan& reader = plan.stages[consumer];
@@ -166,10 +170,7 @@ void check_prefetch(const Plan& plan, const StagePlan& stage, const Prefetch& pr
       id && !std::holds_alternative<Root>(plan.stages[*id].placement)) {
     refuse(action, "it is not computed at the root, so there is nothing to fetch yet", {}, prefetch.place);
   }
-  if (stage.tensorized && *stage.position_of(prefetch.axis) >= *stage.position_of(*stage.tensorized)) {
-    refuse(action, "that loop is tensorized", fmt::format("use a loop outside {}", stage.tensorized->name()),
-           prefetch.place);
-  }
+  require_outside_tile(stage, prefetch.axis, action, prefetch.place);
 }
 
 /// Each loop may be short and the copies still be too many to compile.

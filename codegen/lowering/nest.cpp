@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "schedules/refusals.hpp"
+
 namespace tenloom::loops {
 namespace {
 

@@ -4,6 +4,7 @@
 
 #include "codegen/lowering/routines.hpp"
 #include "schedules/patterns.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom::loops {
 

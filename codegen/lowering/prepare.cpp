@@ -5,6 +5,7 @@
 #include "edsl/traverse.hpp"
 #include "schedules/inline.hpp"
 #include "schedules/patterns.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom::loops {
 namespace {

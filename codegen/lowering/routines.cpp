@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "schedules/refusals.hpp"
+
 namespace tenloom::loops {
 
 Access flatten_inside(const Access& access, std::span<const NestLoop> loops, Facts& facts) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schedules/refusals.hpp"
+
 namespace tenloom::loops {
 namespace {
 

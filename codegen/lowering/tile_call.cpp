@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "codegen/lowering/routines.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom::loops {
 namespace {

@@ -14,6 +14,7 @@
 #include "schedules/automatic/winograd/winograd.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
+#include "schedules/refusals.hpp"
 
 namespace tenloom {
 namespace {
