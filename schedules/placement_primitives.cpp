@@ -6,6 +6,7 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/index/facts.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
 #include "schedules/refusals.hpp"
@@ -111,7 +112,7 @@ Stage Stage::partition(const Axis& axis) {
   if (stage.definition.bodies.size() != 1 || pieces_along(stage.definition.bodies[0], axis).size() < 2)
     refuse(action, fmt::format("the stage does not select by ranges of {}", axis.name()),
            fmt::format("as select({} < 8, a, b) does", axis.name()));
-  stage.partitioned = std::ranges::find_if(axes, [&](const Axis& own) { return own.same_as(axis); }) - axes.begin();
+  stage.partitioned = position_in(axes, axis);
   plan_->records.push_back({id_, "partition", {axis}});
   return *this;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "edsl/traverse.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
 #include "schedules/refusals.hpp"
@@ -53,7 +54,7 @@ void check_running(const StagePlan& stage) {
     const auto* split = std::get_if<Split>(&relation);
     require(split || !std::get<Fuse>(relation).fused->reduces, "loops of its reduction are fused");
     if (!split || !split->parent->reduces) continue;
-    const auto parent = std::ranges::find_if(in_order, [&](const Axis& axis) { return axis.same_as(split->parent); });
+    const auto parent = in_order.begin() + position_in(in_order, split->parent);
     *parent = split->inner;
     in_order.insert(parent, split->outer);
   }

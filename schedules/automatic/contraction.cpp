@@ -13,6 +13,7 @@
 #include "edsl/graph.hpp"
 #include "schedules/automatic/packed_factor.hpp"
 #include "schedules/automatic/traffic.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/rewrite.hpp"
 
@@ -98,14 +99,14 @@ class ContractionPlan {
       task.insert(task.end(), runs[rows_].begin(), runs[rows_].end() - 1);
       runs[rows_] = {runs[rows_].back()};
     }
-    stage.reorder(joined({task, runs[0], runs[1]}));
+    stage.reorder(chained({task, runs[0], runs[1]}));
     const auto [row_block, row_tile, row] = cut_side(stage, runs[rows_], blocking_.rows);
     const auto [column_block, column_tile, column] = cut_side(stage, runs[1 - rows_], blocking_.columns);
     // A thread keeps to its own part of the larger factor.
     const bool rows_first =
         choose_.whether("rows outermost", factors_[rows_].traits().extent > 2 * factors_[1 - rows_].traits().extent);
     task.insert(task.end(), {rows_first ? row_block : column_block, rows_first ? column_block : row_block});
-    stage.reorder(joined({task, depth_loops, {row_tile, column_tile, row, column}, in_tile}));
+    stage.reorder(chained({task, depth_loops, {row_tile, column_tile, row, column}, in_tile}));
     if (blocking_.is_parallel) stage.parallel(fuse_all(stage, task));
 
     if (block_sums_) {
@@ -125,12 +126,6 @@ class ContractionPlan {
   }
 
  private:
-  static std::vector<Axis> joined(std::initializer_list<std::vector<Axis>> parts) {
-    std::vector<Axis> all;
-    for (const std::vector<Axis>& part : parts) all.insert(all.end(), part.begin(), part.end());
-    return all;
-  }
-
   /// The loops over blocks, over the tiles of a block, and inside a tile.
   static std::array<Axis, 3> cut_side(Stage stage, std::span<const Axis> run, const FactorBlocking& blocking) {
     const Axis whole = fuse_all(stage, run);

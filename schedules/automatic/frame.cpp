@@ -3,6 +3,7 @@
 #include "schedules/automatic/groups.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/automatic/recipe.hpp"
+#include "schedules/axis_lists.hpp"
 
 namespace tenloom {
 
@@ -28,16 +29,14 @@ Frame::Frame(Stage of, Site where) : stage(of), site(std::move(where)), spatial(
   if (group.columns > 0) tasks.push_back(cut(tensor.rank() - 1, group.columns));
   std::vector<Axis> order = tasks;
   if (group.strip > 0) group.tile_loop = order.emplace_back(cut(site.tiled.back(), group.rows));
-  order.insert(order.end(), spatial.begin(), spatial.end());
-  stage.reorder(order);
+  stage.reorder(chained({order, spatial}));
   const double work = group.work * static_cast<double>(std::max<std::int64_t>(group.strip, 1));
   (group.strip > 0 ? group.strip_loop : group.tile_loop) = share_among_threads(stage, tasks, work);
   group.anchor = tensor;
 }
 
 const Axis& Frame::loop(const Axis& axis) const {
-  const std::vector<Axis>& axes = stage.tensor()->as<Compute>()->axes;
-  return spatial[std::ranges::find_if(axes, [&](const Axis& own) { return own.same_as(axis); }) - axes.begin()];
+  return spatial[position_in(stage.tensor()->as<Compute>()->axes, axis)];
 }
 
 std::optional<Axis> Frame::share(std::span<const Axis> loops, double work) {

@@ -13,6 +13,7 @@
 #include "schedules/automatic/product.hpp"
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/automatic/traffic.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 
 namespace tenloom {
@@ -139,16 +140,12 @@ struct ProductAxes {
 };
 
 std::optional<ProductAxes> axes_of_product(const Compute& compute, const Product& product) {
-  const auto position_of = [&](const Axis& axis) {
-    return static_cast<int>(std::ranges::find_if(compute.axes, [&](const Axis& own) { return own.same_as(axis); }) -
-                            compute.axes.begin());
-  };
   const int side = contains(product.sides[0].run, compute.axes.back()) ? 1 : 0;
   const auto is_awkward = [](const Product::Side& each) { return each.group > 0 || each.sliding_window(); };
   if (std::ranges::any_of(product.sides, is_awkward) || !contains(product.sides[1 - side].run, compute.axes.back()))
     return std::nullopt;
-  return ProductAxes{position_of(product.sides[side].run.back()), tenloom::product(extents_of(product.depth)),
-                     product.sides[1 - side].extent()};
+  return ProductAxes{position_in(compute.axes, product.sides[side].run.back()),
+                     tenloom::product(extents_of(product.depth)), product.sides[1 - side].extent()};
 }
 
 /// Whether a stage is at most `steps` stages after a maximum of `length` terms, as it is if it reads a softmax.

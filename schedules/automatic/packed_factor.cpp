@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "schedules/automatic/plain_loops.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 
 namespace tenloom {
@@ -86,8 +87,7 @@ PackedFactor::PackedFactor(const TenExpr& stage, const Product& product, int sid
   // What a loop does not change is packed before it.
   if ((*tensor_)->region() != stage->region()) repeats *= 64;
   const auto is_single = [](const Axis& axis) { return axis->range.extent() == 1; };
-  const auto after_run =
-      std::ranges::find_if(source.axes, [&](const Axis& axis) { return axis.same_as(own.run.back()); }) + 1;
+  const auto after_run = source.axes.begin() + position_in(source.axes, own.run.back()) + 1;
   traits_ = {estimate(own.extent(), 1024), classify(product, is_plain), is_plain,
              std::all_of(after_run, source.axes.end(), is_single), repeats};
 }
@@ -172,10 +172,7 @@ void PackedFactor::schedule(Schedule& schedule, const FactorBlocking& blocking, 
   } else {
     outer.push_back(vectors);
   }
-  std::vector<Axis> order = outer;
-  order.insert(order.end(), inner.begin(), inner.end());
-  order.push_back(lane);
-  stage.reorder(order);
+  stage.reorder(chained({outer, inner, {lane}}));
   if (is_patches)
     stage.tensorize(inner[0]);
   else

@@ -5,6 +5,7 @@
 
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/recipe.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 
 namespace tenloom {
@@ -50,9 +51,7 @@ class PlainLoops {
       reduce_window();
     else
       reduce();
-    std::vector<Axis> order = outer_;
-    order.insert(order.end(), inner_.begin(), inner_.end());
-    stage_.reorder(order).vectorize(order.back());
+    stage_.reorder(chained({outer_, inner_})).vectorize(inner_.back());
     const double work = length_ * estimate_work(compute_.bodies);
     const bool is_small = estimate_points(outer_, HUGE_VAL) * work < 2 * smallest_task;
     const bool is_shared = !frame_.site.group && choose_.whether("threads", !is_small);
@@ -83,7 +82,7 @@ class PlainLoops {
   Axis take_from_outer(const Axis& loop, std::int64_t factor) {
     const auto [block, line] = stage_.split(loop, factor);
     length_ *= std::min(static_cast<double>(factor), estimate(loop->range.extent(), HUGE_VAL));
-    *std::ranges::find_if(outer_, [&](const Axis& other) { return other.same_as(loop); }) = block;
+    outer_[position_in(outer_, loop)] = block;
     return line;
   }
 
@@ -96,7 +95,7 @@ class PlainLoops {
 
   void transpose(const Axis& across) {
     // Axes that the source has next to one another are walked as one.
-    auto last = std::ranges::find_if(outer_, [&](const Axis& loop) { return loop.same_as(frame_.loop(across)); });
+    const auto last = outer_.begin() + position_in(outer_, frame_.loop(across));
     std::size_t count = 1;
     if (!frame_.site.group)
       count = count_contiguous(compute_.bodies, std::span(compute_.axes).first(last - outer_.begin() + 1));

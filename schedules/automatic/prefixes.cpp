@@ -4,6 +4,7 @@
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/automatic/reductions.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/rewrite.hpp"
 
@@ -21,9 +22,7 @@ void schedule_down_columns(Stage stage, std::vector<Axis> outer, const Axis& ste
   const auto [vector, lane] = stage.split(rest, lanes);
   const double width = std::min<double>(estimate(outer.back()->range.extent()), column_block);
   outer.back() = block;
-  std::vector<Axis> order = outer;
-  order.insert(order.end(), {step, vector, lane});
-  stage.reorder(order).vectorize(lane);
+  stage.reorder(chained({outer, {step, vector, lane}})).vectorize(lane);
   share_among_threads(stage, outer, work * width);
 }
 

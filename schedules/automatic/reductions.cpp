@@ -8,6 +8,7 @@
 #include "edsl/ops/indexing.hpp"
 #include "edsl/traverse.hpp"
 #include "schedules/automatic/plain_loops.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/rewrite.hpp"
 
@@ -204,7 +205,7 @@ void schedule_lanes(Schedule& schedule, const TenExpr& whole, const std::vector<
                         count_contiguous(whole->as<Compute>()->bodies, rows) == rows.size();
   if (is_short) {
     const auto [block, lane] = frame.stage.split(last_of(rows), lanes);
-    const auto split = std::ranges::find_if(rows, [&](const Axis& row) { return row.same_as(last_of(frame.spatial)); });
+    const auto split = rows.begin() + position_in(rows, last_of(frame.spatial));
     *split = block;
     rows.erase(split + 1, rows.end());
     frame.stage.vectorize(lane);

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "edsl/traverse.hpp"
+#include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 
 namespace tenloom {
@@ -131,12 +132,12 @@ bool sweeps_matrix(const Compute& compute, const Target& target) {
 }
 
 std::optional<Axis> joined_axis(const Compute& compute) {
-  for (const Axis& axis : compute.bodies.size() == 1 && !compute.bodies[0]->has_reduction ? std::span(compute.axes)
-                                                                                          : std::span<const Axis>()) {
+  if (compute.bodies.size() != 1 || compute.bodies[0]->has_reduction) return std::nullopt;
+  for (const Axis& axis : compute.axes) {
     const std::vector<Piece> pieces = pieces_along(compute.bodies[0], axis);
     const auto reads_anything = [](const Piece& piece) { return !reads_in({&piece.value, 1}).empty(); };
     const auto is_wide = [&](const Piece& piece) {
-      const auto after = std::ranges::find_if(compute.axes, [&](const Axis& own) { return own.same_as(axis); }) + 1;
+      const auto after = compute.axes.begin() + position_in(compute.axes, axis) + 1;
       return estimate(piece.range.extent()) * estimate_points({after, compute.axes.end()}) >= 8;
     };
     if (std::ranges::count_if(pieces, reads_anything) > 1 && std::ranges::any_of(pieces, is_wide)) return axis;
