@@ -124,6 +124,13 @@ std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis) {
   return prefix;
 }
 
+std::optional<Axis> prefix_axis(const Expr& reduction, std::span<const Axis> axes) {
+  for (const Axis& axis : axes) {
+    if (match_prefix(reduction, axis)) return axis;
+  }
+  return std::nullopt;
+}
+
 std::vector<Piece> pieces_along(const Expr& body, const Axis& axis) {
   constexpr std::size_t most_pieces = 256;
   const Facts facts;

@@ -36,6 +36,8 @@ struct Prefix {
   bool is_exclusive;  ///< Whether the term at the value itself is left out.
 };
 std::optional<Prefix> match_prefix(const Expr& reduction, const Axis& axis);
+/// The first of `axes` along which `reduction` is one.
+std::optional<Axis> prefix_axis(const Expr& reduction, std::span<const Axis> axes);
 
 /// A range of an axis in which a tree of selects takes one branch.
 struct Piece {

@@ -34,6 +34,16 @@ std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& re
   return transform(bodies, rebuild, [&](const Expr& expr) { return expr->has_reduction && !expr.same_as(reduction); });
 }
 
+TenExpr with_total(const TenExpr& stage, const Expr& reduction, const Expr& total) {
+  return with_bodies(stage, replace_reduction(stage->as<Compute>()->bodies, reduction, {&total, 1}));
+}
+
+std::vector<Expr> elements_at(const TenExpr& tensor, const std::vector<Expr>& indices) {
+  std::vector<Expr> elements;
+  for (const TenExpr& component : components_of(tensor)) elements.push_back(component(indices));
+  return elements;
+}
+
 std::vector<Expr> marked_speculative(std::span<const Expr> bodies) {
   return transform(bodies, [](const Expr& expr, std::vector<Expr> operands) {
     const auto* read = expr->as<node::Read>();

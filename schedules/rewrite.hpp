@@ -33,6 +33,11 @@ Function rebuild(const Function& function, std::span<const Definition> definitio
 
 /// `bodies` with `results` in place of the components of `reduction`.
 std::vector<Expr> replace_reduction(std::span<const Expr> bodies, const Expr& reduction, std::span<const Expr> results);
+/// `stage` with `total` in place of a reduction of one value.
+TenExpr with_total(const TenExpr& stage, const Expr& reduction, const Expr& total);
+
+/// A read of each of the tensors of a node, at the same indices.
+std::vector<Expr> elements_at(const TenExpr& tensor, const std::vector<Expr>& indices);
 
 /// `bodies` for use at points where they may be out of bounds and are not needed.
 std::vector<Expr> marked_speculative(std::span<const Expr> bodies);

@@ -12,12 +12,6 @@
 namespace tenloom {
 namespace {
 
-std::vector<Expr> elements_of(const TenExpr& tensor, const std::vector<Expr>& indices) {
-  std::vector<Expr> elements;
-  for (const TenExpr& component : components_of(tensor)) elements.push_back(component(indices));
-  return elements;
-}
-
 /// A name for a new stage: `given`, which must be free, or else one like `fallback`.
 std::string take_stage_name(Plan& plan, const std::string& given, const std::string& fallback,
                             const std::string& action) {
@@ -121,7 +115,7 @@ TenExpr Stage::cache_write(const std::string& name) {
   stage.reduced.clear();
   std::erase_if(stage.loops, is_reduction);
   std::erase_if(stage.relations, reduces);
-  stage.definition.bodies = elements_of(local, {axes.begin(), axes.end()});
+  stage.definition.bodies = elements_at(local, {axes.begin(), axes.end()});
   plan_->records.push_back({id_, "cache_write", {}, {local}});
   return local;
 }
@@ -167,7 +161,7 @@ TenExpr Stage::rfactor(const Axis& axis, const std::string& name) {
 
   StagePlan& stage = plan_->stages[id_];
   stage.definition.bodies =
-      replace_reduction(old.definition.bodies, reduction, reduce(reducer, elements_of(part, indices), {axis}));
+      replace_reduction(old.definition.bodies, reduction, reduce(reducer, elements_at(part, indices), {axis}));
   stage.reduced = {axis};
   std::erase_if(stage.loops, [&](const Loop& loop) { return contains(others, loop.axis); });
   std::erase_if(stage.relations, reduces);

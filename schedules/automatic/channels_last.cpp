@@ -65,10 +65,7 @@ TenExpr ChannelsLast::operator()(const TenExpr& original, bool must_stay) {
   std::vector<Axis> axes = compute.axes;
   std::ranges::stable_partition(axes, [&](const Axis& axis) { return !axis.same_as(*moved); });
   const TenExpr turned = make_compute(stage->names, axes, compute.bodies);
-  std::vector<Expr> elements;
-  for (const TenExpr& component : components_of(turned))
-    elements.push_back(component(std::vector<Expr>(axes.begin(), axes.end())));
-  TenExpr view = with_bodies(stage, elements);
+  TenExpr view = with_bodies(stage, elements_at(turned, {axes.begin(), axes.end()}));
   turned_.insert(turned.node().get());
   views_.emplace(view.node().get(), view);
   return view;

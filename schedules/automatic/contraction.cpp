@@ -61,7 +61,7 @@ class ContractionPlan {
     const bool is_deep =
         product_.reduction.dtype() == f32 && estimate_points(product_.depth, HUGE_VAL) > deepest_narrow_sum;
     const Expr total = is_deep ? sum_of_blocks() : sum(term_at(product_.own_point(), true), product_.depth);
-    stage_ = with_bodies(stage, replace_reduction(stage->as<Compute>()->bodies, product_.reduction, {&total, 1}));
+    stage_ = with_total(stage, product_.reduction, total);
   }
 
   const TenExpr& stage() const { return stage_; }

@@ -116,7 +116,7 @@ TenExpr Convolution::turned_back(const TenExpr& result, Recipe& recipe) const {
   if (has_features_last()) return result;
   const std::vector<Axis> own = axes();
   const Expr value = result(std::vector<Expr>(own.begin(), own.end()));
-  TenExpr whole = with_bodies(stage, replace_reduction(stage->as<Compute>()->bodies, reduction, {&value, 1}));
+  TenExpr whole = with_total(stage, reduction, value);
   plan_plain_loops(whole, recipe);
   return whole;
 }
@@ -237,7 +237,7 @@ std::optional<TenExpr> plan_filter_gradient(const TenExpr& stage, const Product&
 
   plan_plain_loops(padded, recipe);
   const Expr value = plan_contraction(taps, each->line_by_line(), recipe)(std::vector<Expr>(axes.begin(), axes.end()));
-  TenExpr whole = with_bodies(stage, replace_reduction(compute.bodies, product.reduction, {&value, 1}));
+  TenExpr whole = with_total(stage, product.reduction, value);
   plan_plain_loops(whole, recipe);
   return whole;
 }

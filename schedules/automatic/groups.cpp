@@ -208,9 +208,9 @@ class Grouper {
   static bool needs_own_loops(const TenExpr& stage) {
     const Compute& compute = *stage->as<Compute>();
     const std::optional<Expr> reduction = main_reduction(compute.bodies);
-    const auto runs = [&](const Axis& axis) { return match_prefix(*reduction, axis).has_value(); };
     if (compute.axes.empty() || estimate_points(compute.axes) == 0) return true;
-    return reduction ? std::ranges::any_of(compute.axes, runs) : joined_axis(compute) || transposed_axis(compute);
+    return reduction ? prefix_axis(*reduction, compute.axes).has_value()
+                     : joined_axis(compute) || transposed_axis(compute);
   }
 
   bool start(const TenExpr& stage) {

@@ -42,8 +42,8 @@ bool is_epilogue(const Definition& stage, const Use& use) {
   };
   // A part of a running reduction would be worked out from the start for each element.
   const std::optional<Expr> reduction = main_reduction(stage.bodies);
-  const auto runs = [&](const Axis& axis) { return reduction && match_prefix(*reduction, axis); };
-  if (stage.tensor.shape().size() != host.tensor.shape().size() && std::ranges::any_of(stage.axes, runs)) return false;
+  if (stage.tensor.shape().size() != host.tensor.shape().size() && reduction && prefix_axis(*reduction, stage.axes))
+    return false;
   return !use.host->has_reduction && !use.speculative && std::ranges::equal(indices, axes, is_same_point);
 }
 

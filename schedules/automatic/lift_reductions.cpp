@@ -27,11 +27,7 @@ std::vector<Expr> lifted(const TenExpr& stage, const Expr& reduction, const Expr
   for (std::size_t i = 0; i < bodies.size() && !guard->as<node::Constant>(); ++i)
     bodies[i] = select(guard, bodies[i], original.reducer->identities[i]);
   bodies = substitute(bodies, values);
-  const TenExpr tuple = derive_stage(*stage->as<Compute>(), stage.name() + "_inner", axes, bodies);
-  std::vector<Expr> reads;
-  for (int component = 0; component < std::ssize(bodies); ++component)
-    reads.push_back(TenExpr(tuple.node(), component)(indices));
-  return reads;
+  return elements_at(derive_stage(*stage->as<Compute>(), stage.name() + "_inner", axes, bodies), indices);
 }
 
 }  // namespace

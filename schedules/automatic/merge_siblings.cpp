@@ -31,9 +31,8 @@ std::vector<const TensorNode*> sources_of(const Definition& stage, bool is_outpu
   if (!reductions.empty()) {
     // The reductions of rows meet in the group that reads them, and those of products on the tile.
     const auto& [reduced, reducer] = *reductions[0]->as<node::Reduce>();
-    const auto runs = [&](const Axis& axis) { return match_prefix(reductions[0], axis).has_value(); };
     if (reductions.size() > 1 || reducer->kind > Reducer::Kind::max || reductions[0]->operands[0]->has_reduction ||
-        match_product(*compute) || std::ranges::any_of(axes, runs) || !compute->safety.speculative.empty() ||
+        match_product(*compute) || prefix_axis(reductions[0], axes) || !compute->safety.speculative.empty() ||
         (!is_output && estimate_points(axes) > 1 && reduces_rows(*compute))) {
       return {};
     }

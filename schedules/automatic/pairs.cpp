@@ -118,7 +118,7 @@ TenExpr with_integers_paired(const TenExpr& stage, Recipe& recipe) {
     pairs.push_back(factor->guard ? select(*factor->guard, pair, 0) : pair);
   }
   const Expr total = sum(multiply_factors(pairs[0], pairs[1]), depth);
-  TenExpr paired = with_bodies(stage, replace_reduction(compute.bodies, *reduction, {&total, 1}));
+  TenExpr paired = with_total(stage, *reduction, total);
   if (!match_product(*paired->as<Compute>())) return stage;
   for (const TenExpr& tensor : tensors) {
     if (tensor->as<Compute>()) plan_plain_loops(tensor, recipe);

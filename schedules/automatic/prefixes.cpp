@@ -46,9 +46,7 @@ TenExpr plan_in_blocks(const TenExpr& stage, const Expr& reduction, Recipe& reci
   const auto at = [&](const TenExpr& tensor, const std::vector<Expr>& last) {
     std::vector<Expr> point(batch.begin(), batch.end());
     point.insert(point.end(), last.begin(), last.end());
-    std::vector<Expr> elements;
-    for (const TenExpr& component : components_of(tensor)) elements.push_back(component(point));
-    return elements;
+    return elements_at(tensor, point);
   };
   const auto where = [&](const Expr& condition, std::vector<Expr> values) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = select(condition, values[i], reducer->identities[i]);
@@ -86,9 +84,8 @@ std::optional<TenExpr> plan_running(const TenExpr& stage, Recipe& recipe, bool i
   const Compute& compute = *stage->as<Compute>();
   const std::optional<Expr> reduction = main_reduction(compute.bodies);
   if (!reduction || has_checks(compute) || estimate_points(compute.axes) == 0) return std::nullopt;
-  const auto along =
-      std::ranges::find_if(compute.axes, [&](const Axis& axis) { return match_prefix(*reduction, axis).has_value(); });
-  if (along == compute.axes.end() || !can_stand_alone(compute, *reduction)) return std::nullopt;
+  const std::optional<Axis> along = prefix_axis(*reduction, compute.axes);
+  if (!along || !can_stand_alone(compute, *reduction)) return std::nullopt;
 
   const auto& [steps, reducer] = *(*reduction)->as<node::Reduce>();
   if (estimate_points(compute.axes, unknown_length) >= 8.0 * block_length &&
@@ -100,7 +97,7 @@ std::optional<TenExpr> plan_running(const TenExpr& stage, Recipe& recipe, bool i
       estimate_points(steps, HUGE_VAL) > longest_chain) {
     const std::vector<Expr>& parts = (*reduction)->operands[0]->operands;
     const Expr total = cast(f32, sum(select(parts[0], cast(f64, parts[1]), 0), steps));
-    result = with_bodies(stage, replace_reduction(compute.bodies, *reduction, {&total, 1}));
+    result = with_total(stage, *reduction, total);
   }
   recipe.steps.emplace_back([result, axis = *along, &target = recipe.target](Schedule& schedule) {
     const Compute& own = *result->as<Compute>();

@@ -160,9 +160,7 @@ TenExpr fold_quarters(const TenExpr& partial, const Reducer& reducer, bool has_b
   const auto vector = [&](int which) {
     std::vector<Expr> place = point;
     place.push_back(which * lane.extent() + lane);
-    std::vector<Expr> elements;
-    for (const TenExpr& component : components_of(partial)) elements.push_back(component(place));
-    return elements;
+    return elements_at(partial, place);
   };
   const auto both = [&](std::vector<Expr> first, const std::vector<Expr>& second) {
     first.insert(first.end(), second.begin(), second.end());
@@ -180,9 +178,7 @@ TenExpr combine_partial_results(const TenExpr& stage, const Expr& reduction, con
   std::vector<Axis> reduced;
   if (cut.is_shared) indices.emplace(indices.begin(), reduced.emplace_back(reduce_axis("block", partial.shape()[0])));
   if (cut.lanes > 1) indices.emplace_back(reduced.emplace_back(reduce_axis("lane", partial.shape()[-1])));
-  std::vector<Expr> terms;
-  for (int component = 0; component < std::ssize(partial->types); ++component)
-    terms.push_back(TenExpr(partial.node(), component)(indices));
+  const std::vector<Expr> terms = elements_at(partial, indices);
   std::vector<Expr> results = reduce(cut.reducer(reduction), terms, reduced);
   results[0] = cast(reduction.dtype(), results[0]);
   return with_bodies(stage, with_long_sums_widened(replace_reduction(compute.bodies, reduction, results)));
