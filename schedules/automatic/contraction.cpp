@@ -11,6 +11,7 @@
 #include <cmath>
 
 #include "edsl/graph.hpp"
+#include "schedules/automatic/frame.hpp"
 #include "schedules/automatic/packed_factor.hpp"
 #include "schedules/automatic/traffic.hpp"
 #include "schedules/axis_lists.hpp"

@@ -1,8 +1,9 @@
-#include <algorithm>
+#include "schedules/automatic/frame.hpp"
 
-#include "schedules/automatic/groups.hpp"
-#include "schedules/automatic/plain_loops.hpp"
-#include "schedules/automatic/recipe.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "edsl/axes.hpp"
 #include "schedules/axis_lists.hpp"
 
 namespace tenloom {
@@ -43,11 +44,26 @@ std::optional<Axis> Frame::share(std::span<const Axis> loops, double work) {
   return site.group ? std::nullopt : share_among_threads(stage, loops, work);
 }
 
-void Group::attach_members(Schedule& schedule) const {
-  for (const TenExpr& member : members) {
-    schedule[member].compute_at(*anchor, *tile_loop);
-    if (strip_loop) schedule[member].store_at(*anchor, *strip_loop);
+Axis fuse_all(Stage stage, std::span<const Axis> loops) {
+  Axis fused = loops[0];
+  for (const Axis& loop : loops.subspan(1)) fused = stage.fuse(fused, loop);
+  return fused;
+}
+
+std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops, double work) {
+  if (loops.empty()) return std::nullopt;
+  const Index count = product(extents_of(loops));
+  if (count == 1 || (count.is_constant() && estimate(count) * work < 2 * smallest_task)) return loops.back();
+  Axis fused = fuse_all(stage, loops);
+  // Where the count is known only at the call, a small one should come to a single task, which runs inline.
+  const double grain = std::ceil(smallest_task / std::max(work, 1.0));
+  if (count.is_constant() || grain == 1) {
+    stage.parallel(fused);
+    return fused;
   }
+  const auto [task, step] = stage.split(fused, static_cast<std::int64_t>(grain));
+  stage.parallel(task);
+  return step;
 }
 
 }  // namespace tenloom

@@ -394,6 +394,13 @@ class Grouper {
 
 }  // namespace
 
+void Group::attach_members(Schedule& schedule) const {
+  for (const TenExpr& member : members) {
+    schedule[member].compute_at(*anchor, *tile_loop);
+    if (strip_loop) schedule[member].store_at(*anchor, *strip_loop);
+  }
+}
+
 Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target,
                   Choices* choices) {
   return Grouper(function.graph(), pinned, target, choices).sites();

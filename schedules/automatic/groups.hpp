@@ -48,19 +48,4 @@ using Sites = std::unordered_map<const TensorNode*, Site>;
 Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target,
                   Choices* choices);
 
-/// The loops of a stage that are left to schedule once its site has taken its own.
-struct Frame {
-  Frame(Stage of, Site where = {});  // NOLINT(*-explicit-*)
-
-  Stage stage;
-  Site site;
-  std::vector<Axis> spatial;  ///< One for each axis.
-  std::vector<Axis> reduced;
-
-  /// The loop for one of the stage's spatial axes.
-  const Axis& loop(const Axis& axis) const;
-  /// Makes `loops`, the outermost, parallel, unless the group has seen to that.
-  std::optional<Axis> share(std::span<const Axis> loops, double work);
-};
-
 }  // namespace tenloom

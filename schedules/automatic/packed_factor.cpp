@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "schedules/automatic/plain_loops.hpp"
+#include "schedules/automatic/frame.hpp"
+#include "schedules/automatic/traffic.hpp"
 #include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
 

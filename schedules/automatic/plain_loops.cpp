@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "edsl/traverse.hpp"
+#include "schedules/automatic/frame.hpp"
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"
@@ -11,8 +12,6 @@
 namespace tenloom {
 namespace {
 
-/// Less work than this, in simple operations on single elements, does not pay for another thread.
-constexpr double smallest_task = 32768;
 /// A row longer than this is cut into blocks, so that one row can keep several threads busy.
 constexpr std::int64_t longest_row = 8192;
 /// A reduction down the columns of a matrix takes this many of them, and so many rows at a time.
@@ -228,22 +227,6 @@ class PlainLoops {
 };
 
 }  // namespace
-
-std::optional<Axis> share_among_threads(Stage stage, std::span<const Axis> loops, double work) {
-  if (loops.empty()) return std::nullopt;
-  const Index count = product(extents_of(loops));
-  if (count == 1 || (count.is_constant() && estimate(count) * work < 2 * smallest_task)) return loops.back();
-  Axis fused = fuse_all(stage, loops);
-  // Where the count is known only at the call, a small one should come to a single task, which runs inline.
-  const double grain = std::ceil(smallest_task / std::max(work, 1.0));
-  if (count.is_constant() || grain == 1) {
-    stage.parallel(fused);
-    return fused;
-  }
-  const auto [task, step] = stage.split(fused, static_cast<std::int64_t>(grain));
-  stage.parallel(task);
-  return step;
-}
 
 void schedule_plain_loops(Frame frame, const Target& target, const Chooser& choose) {
   if (frame.spatial.empty()) return;

@@ -2,6 +2,7 @@
 
 #include "edsl/graph.hpp"
 #include "edsl/traverse.hpp"
+#include "schedules/automatic/frame.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/automatic/reductions.hpp"
 #include "schedules/axis_lists.hpp"

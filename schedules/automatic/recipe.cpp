@@ -58,10 +58,4 @@ TenExpr derive_stage(const Compute& source, const std::string& name, const std::
                      }));
 }
 
-Axis fuse_all(Stage stage, std::span<const Axis> loops) {
-  Axis fused = loops[0];
-  for (const Axis& loop : loops.subspan(1)) fused = stage.fuse(fused, loop);
-  return fused;
-}
-
 }  // namespace tenloom

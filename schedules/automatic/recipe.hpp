@@ -46,7 +46,4 @@ std::optional<Expr> condition_of_use(const Compute& compute, const Expr& reducti
 TenExpr derive_stage(const Compute& source, const std::string& name, const std::vector<Axis>& axes,
                      const std::vector<Expr>& bodies);
 
-/// One loop from several that are directly inside one another.
-Axis fuse_all(Stage stage, std::span<const Axis> loops);
-
 }  // namespace tenloom

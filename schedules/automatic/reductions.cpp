@@ -7,6 +7,7 @@
 #include "edsl/index/integers.hpp"
 #include "edsl/ops/indexing.hpp"
 #include "edsl/traverse.hpp"
+#include "schedules/automatic/frame.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/axis_lists.hpp"
 #include "schedules/patterns.hpp"

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedules/automatic/frame.hpp"
 #include "schedules/automatic/plain_loops.hpp"
 #include "schedules/automatic/winograd/filter.hpp"
 #include "schedules/automatic/winograd/tiling.hpp"
