@@ -4,12 +4,10 @@
 #include "schedules/automatic/groups.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <map>
 
 #include "edsl/graph.hpp"
 #include "edsl/traverse.hpp"
+#include "schedules/automatic/group_draft.hpp"
 #include "schedules/automatic/product.hpp"
 #include "schedules/automatic/recipe.hpp"
 #include "schedules/automatic/traffic.hpp"
@@ -17,39 +15,17 @@
 #include "schedules/patterns.hpp"
 
 namespace tenloom {
+namespace fusion {
 namespace {
 
-/// What a size that is known only at the call counts as. Fusion matters when it is large.
-constexpr double unknown_extent = 1024;
 /// A member with fewer points than this stays in cache anyway.
 constexpr double smallest_member = 16384;
-constexpr double fewest_tiles = 8;
 constexpr std::size_t most_members = 32;
 constexpr std::int64_t tallest_halo = 16;
 /// A product joins a group only if it does at most this many multiply-adds for each element that it shares with it.
 constexpr double thinnest_product = 256;
 /// What the size of an attention's heads counts as, when it is known only at the call.
 constexpr double unknown_head = 64;
-
-double bytes_of(const TenExpr& stage) {
-  double bytes = 0;
-  for (const DType type : stage->types) bytes += size_of(type);
-  return bytes * estimate_points(stage->as<Compute>()->axes, unknown_extent);
-}
-
-/// The points of a stage, with those of its reduction.
-double points_of(const Compute& compute) {
-  const std::optional<Expr> reduction = main_reduction(compute.bodies);
-  return estimate_points(compute.axes, unknown_extent) *
-         (reduction ? estimate_points((*reduction)->as<node::Reduce>()->axes, unknown_extent) : 1);
-}
-
-/// Which axis of a member goes with one of the anchor's, and how many further indices of it a tile needs.
-struct Band {
-  int axis;
-  std::int64_t halo = 0;
-};
-using Bands = std::map<int, Band>;  ///< By the anchor's axis.
 
 /// How `read` follows `axis`: by one index that rises with it, give or take a few.
 struct Following {
@@ -86,51 +62,13 @@ std::optional<Following> following(const Expr& read, const Axis& axis) {
   return Following{dimension, step, offsets};
 }
 
-struct Member {
-  TenExpr stage;
-  Bands bands;
-};
-
-/// A group as it grows. The anchor comes first.
-struct Draft {
-  std::vector<Member> members;
-  std::vector<int> tiled;  ///< The anchor's axes that every member has a band for.
-  bool has_product = false;
-  bool is_attention = false;
-
-  /// Whether a product does so little for each element that it shares with the group that storing those would show.
-  /// Those of an attention would also grow as the square of its length.
-  bool is_thin(const Index& own, const Index& shared) const {
-    const double width = estimate(own, is_attention ? unknown_head : unknown_extent);
-    if (is_attention && !shared.is_constant()) return true;
-    return (is_attention || width <= thinnest_product) && estimate(shared, unknown_extent) >= 2 * width;
-  }
-
-  double footprint(std::span<const int> axes) const {
-    double bytes = 0;
-    for (const auto& [stage, bands] : std::span(members).subspan(1)) {
-      double own = bytes_of(stage);
-      for (const int axis : axes)
-        own /= std::max(estimate(stage.shape()[bands.at(axis).axis].index(), unknown_extent), 1.0);
-      bytes += own;
-    }
-    return bytes;
-  }
-
-  double extent(int axis) const { return estimate(members[0].stage.shape()[axis].index(), unknown_extent); }
-
-  double count(std::span<const int> axes) const {
-    double tiles = 1;
-    for (const int axis : axes) tiles *= extent(axis);
-    return tiles;
-  }
-
-  std::int64_t halo(int axis) const {
-    return std::ranges::max(members, {}, [&](const Member& member) { return member.bands.at(axis).halo; })
-        .bands.at(axis)
-        .halo;
-  }
-};
+/// Whether a product does so little for each element that it shares with a group that storing those would show. Those
+/// of an attention would also grow as the square of its length.
+bool is_thin(const Draft& draft, const Index& own, const Index& shared) {
+  const double width = estimate(own, draft.is_attention ? unknown_head : unknown_extent);
+  if (draft.is_attention && !shared.is_constant()) return true;
+  return (draft.is_attention || width <= thinnest_product) && estimate(shared, unknown_extent) >= 2 * width;
+}
 
 /// A product can be tiled along one axis for the tile's rows, and along those before it.
 struct ProductAxes {
@@ -185,13 +123,13 @@ class Grouper {
       const auto is_large = [](const Member& member) {
         return points_of(*member.stage->as<Compute>()) >= smallest_member;
       };
-      const Chooser choose(choices_, draft.members[0].stage);
+      const Chooser choose(choices_, draft.anchor());
       if (draft.members.size() == 1 ||
           !choose.whether("fusion", std::ranges::any_of(std::span(draft.members).subspan(1), is_large)))
         continue;
-      const auto group = std::make_shared<Group>(size_tiles(draft, choose));
+      const auto group = std::make_shared<Group>(size_tiles(draft, target_, choose));
       for (const auto& [stage, bands] : draft.members) {
-        Site& site = sites[stage.node().get()] = {group, stage.same_as(draft.members[0].stage)};
+        Site& site = sites[stage.node().get()] = {group, stage.same_as(draft.anchor())};
         for (const int axis : draft.tiled) site.tiled.push_back(bands.at(axis).axis);
       }
     }
@@ -220,7 +158,7 @@ class Grouper {
     if (const std::optional<Product> product = match_product(compute)) {
       const std::optional<ProductAxes> axes = axes_of_product(compute, *product);
       draft.is_attention = axes && follows_maximum(stage, axes->depth, 3);
-      if (!axes || !draft.is_thin(axes->columns, axes->depth)) return false;
+      if (!axes || !is_thin(draft, axes->columns, axes->depth)) return false;
       draft.has_product = true;
       end = axes->rows + 1;
     } else if (!reduces_rows(compute)) {
@@ -264,7 +202,7 @@ class Grouper {
     const std::size_t which = seats_.at(reads->second[0].first.node().get()).draft;
     const auto is_elsewhere = [&](const auto& read) { return seats_.at(read.first.node().get()).draft != which; };
     Draft draft = drafts_[which];
-    const TenExpr anchor = draft.members[0].stage;
+    const TenExpr anchor = draft.anchor();
     if (std::ranges::any_of(reads->second, is_elsewhere) || stage->region() != anchor->region() ||
         draft.members.size() > most_members)
       return false;
@@ -298,7 +236,7 @@ class Grouper {
     });
   }
 
-  /// Whether `draft` should have its last member.
+  /// Whether `draft` should have its last member. If that is a product, `draft` is told so.
   bool suits(Draft& draft, const Draft& before) const {
     const auto& [stage, bands] = draft.members.back();
     const Compute& compute = *stage->as<Compute>();
@@ -306,13 +244,13 @@ class Grouper {
     const auto is_later = [&](int axis) { return bands.at(axis).axis > row_axis; };
     if (std::ranges::any_of(draft.tiled, is_later)) return false;
     // Lanes run along the last axis, unless they run along a reduction or there is little to do.
-    const bool is_heavy = points_of(compute) * 4 >= points_of(*draft.members[0].stage->as<Compute>());
+    const bool is_heavy = points_of(compute) * 4 >= points_of(*draft.anchor()->as<Compute>());
     if (is_heavy && stage.shape().slice(row_axis + 1, stage.rank()).size() == 1 && !reduces_rows(compute) &&
-        bytes_of(stage) * 2 > bytes_of(draft.members[0].stage))
+        bytes_of(stage) * 2 > bytes_of(draft.anchor()))
       return false;
     if (const std::optional<Product> product = match_product(compute)) {
       const std::optional<ProductAxes> axes = axes_of_product(compute, *product);
-      if (!axes || axes->rows != row_axis || !draft.is_thin(axes->depth, axes->columns) ||
+      if (!axes || axes->rows != row_axis || !is_thin(draft, axes->depth, axes->columns) ||
           !is_read_in_whole_rows(stage, row_axis) || bytes_of(stage) < static_cast<double>(target_.l2_bytes))
         return false;
       draft.has_product = true;
@@ -325,65 +263,6 @@ class Grouper {
                                            draft.footprint(draft.tiled) <= static_cast<double>(target_.l2_bytes));
   }
 
-  Group size_tiles(Draft& draft, const Chooser& choose) const {
-    const double room = static_cast<double>(target_.l1_bytes) / 2;
-    std::vector<int>& tiled = draft.tiled;
-    while (tiled.size() > 1 && !draft.has_product) {
-      const std::span fewer = std::span(tiled).first(tiled.size() - 1);
-      if (draft.footprint(fewer) > (draft.halo(tiled.back()) > 0 ? 4 : 1) * room || draft.count(fewer) < fewest_tiles)
-        break;
-      tiled.pop_back();
-    }
-    Group group;
-    const double height = draft.extent(tiled.back());
-    const double tallest = std::max(1.0, std::min(height, std::ceil(draft.count(tiled) / fewest_tiles)));
-    const double row_bytes = draft.footprint(tiled);
-    if (const std::int64_t halo = draft.halo(tiled.back()); halo > 0) {
-      const double strips = std::ceil(
-          height / std::clamp(24.0 * static_cast<double>(halo), std::min(32.0, tallest), std::max(tallest, 8.0)));
-      group.strip = choose.size("rows in a strip", static_cast<std::int64_t>(std::ceil(height / strips)), 1, height);
-      // Each member keeps about four rows. Vectors of a whole line straddle two, and gain more from the nearest cache.
-      const bool is_wide = target_.vector_bytes >= 64;
-      const int last = draft.members[0].stage.rank() - 1;
-      const auto follows_columns = [&](const Member& member) {
-        return member.bands.contains(last) && member.bands.at(last).axis == member.stage.rank() - 1;
-      };
-      const double pieces =
-          std::ceil((is_wide ? static_cast<double>(halo) + 1 : 1) * row_bytes / static_cast<double>(target_.l1_bytes));
-      const bool is_open = !draft.members[0].stage.shape()[last].as_constant();
-      if (last > tiled.back() && draft.extent(last) >= 1024 && std::ranges::all_of(draft.members, follows_columns)) {
-        const std::int64_t width =
-            64 * static_cast<std::int64_t>(std::max(is_wide ? 4.0 : 8.0, std::ceil(draft.extent(last) / pieces / 64)));
-        group.columns = choose.among("columns in a strip",
-                                     is_open      ? 2 * width
-                                     : pieces > 1 ? width
-                                                  : 0,
-                                     {0, 128, 256, 512, 1024, 2048});
-      }
-    } else if (draft.has_product) {
-      // Each tile streams the products' other factors, which for long rows come from beyond the second-level cache.
-      const bool is_short = row_bytes <= static_cast<double>(target_.l1_bytes) / 2 &&
-                            draft.members[0].stage.shape()[tiled.back()].as_constant();
-      group.rows = std::int64_t{target_.tile_rows} * (is_short ? 2 : 4);
-    } else {
-      // Reductions over what the group reads need that in cache too.
-      double widest = row_bytes;
-      for (const Member& member : draft.members)
-        widest = std::max(widest, 4 * points_of(*member.stage->as<Compute>()) / draft.count(tiled));
-      group.rows = static_cast<std::int64_t>(
-          std::bit_floor(static_cast<std::uint64_t>(std::clamp(room / 2 / widest, 1.0, std::min(tallest, 256.0)))));
-    }
-    if (group.strip == 0)
-      group.rows = choose.size("rows in a group's tile", group.rows, draft.has_product ? target_.tile_rows : 1,
-                               std::min(height, 256.0));
-    group.tiles = draft.count(tiled) / static_cast<double>(group.rows);
-    for (const Member& member : draft.members) {
-      const Compute& compute = *member.stage->as<Compute>();
-      group.work += estimate_points(compute.axes, unknown_extent) * estimate_work(compute.bodies) / group.tiles;
-    }
-    return group;
-  }
-
   const Target& target_;
   Choices* choices_;
   std::vector<Draft> drafts_;
@@ -393,6 +272,7 @@ class Grouper {
 };
 
 }  // namespace
+}  // namespace fusion
 
 void Group::attach_members(Schedule& schedule) const {
   for (const TenExpr& member : members) {
@@ -403,7 +283,7 @@ void Group::attach_members(Schedule& schedule) const {
 
 Sites find_groups(const Function& function, const std::unordered_set<const TensorNode*>& pinned, const Target& target,
                   Choices* choices) {
-  return Grouper(function.graph(), pinned, target, choices).sites();
+  return fusion::Grouper(function.graph(), pinned, target, choices).sites();
 }
 
 }  // namespace tenloom

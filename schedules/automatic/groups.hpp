@@ -20,8 +20,7 @@ struct Group {
   /// If members are read at neighbouring rows: how many rows a task takes. They are then kept in rolling buffers.
   std::int64_t strip = 0;
   std::int64_t columns = 0;  ///< Above 0 if a strip takes only so much of the anchor's last axis.
-  double tiles = 0;
-  double work = 0;  ///< Of one tile, in simple operations.
+  double work = 0;           ///< Of one tile, in simple operations.
 
   // What the stages say of themselves as they are scheduled.
   std::vector<TenExpr> members;
