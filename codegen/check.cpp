@@ -10,6 +10,7 @@
 
 #include "codegen/proofs/prove.hpp"
 #include "edsl/graph.hpp"
+#include "schedules/automatic/automatic.hpp"
 
 namespace tenloom {
 namespace {
@@ -71,7 +72,7 @@ CheckReport check(const Program& program, const CheckOptions& options) {
   const Graph& graph = program.function().graph();
   check_sizes(graph, options.dimensions);
   const Target& target = target_named(options.compiler.target);
-  const Schedule schedule = loops::whole_schedule(program, target, options.compiler.strict);
+  const Schedule schedule = whole_schedule(program, target, options.compiler.strict);
   const proofs::Subject subject = proofs::subject_of(schedule.plan(), target);
   CheckReport report{prove(subject, {schedule.function().graph().conditions, options.dimensions, options.operations})};
 

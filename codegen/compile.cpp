@@ -11,6 +11,7 @@
 #include "codegen/passes/passes.hpp"
 #include "runtime/files.hpp"
 #include "runtime/toolchain.hpp"
+#include "schedules/automatic/automatic.hpp"
 #include "schedules/text.hpp"
 
 namespace tenloom::loops {

@@ -14,7 +14,7 @@ namespace {
 
 std::string print_loops(const Program& program, const Options& options) {
   const Target& target = target_named(options.target);
-  loops::Program lowered = loops::lower(loops::whole_schedule(program, target, options.strict).plan(), target).program;
+  loops::Program lowered = loops::lower(whole_schedule(program, target, options.strict).plan(), target).program;
   std::string text;
   for (const loops::Statement& statement : lowered.procedures.back().body) {
     const auto* invoke = std::get_if<loops::Invoke>(&statement);

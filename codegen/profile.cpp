@@ -15,6 +15,7 @@
 #include "edsl/graph.hpp"
 #include "edsl/traverse.hpp"
 #include "runtime/arguments.hpp"
+#include "schedules/automatic/automatic.hpp"
 #include "schedules/automatic/product.hpp"
 #include "schedules/patterns.hpp"
 #include "schedules/plan.hpp"
@@ -152,7 +153,7 @@ class Survey {
 std::vector<GroupProfile> profile_groups(const Program& program, ArraySpan inputs, const Options& options,
                                          const std::vector<DimensionValue>& dimensions) {
   const Target& target = loops::runnable_target(options);
-  const Schedule schedule = loops::whole_schedule(program, target, options.strict);
+  const Schedule schedule = whole_schedule(program, target, options.strict);
   loops::Lowered lowered = loops::lower(schedule.plan(), target);
   Survey survey(schedule.plan(), infer_dimensions(lowered.program.signature, inputs, dimensions));
   std::vector<GroupProfile> groups;

@@ -7,7 +7,6 @@
 #include "codegen/lowering/produce.hpp"
 #include "edsl/graph.hpp"
 #include "edsl/overflow.hpp"
-#include "schedules/automatic/automatic.hpp"
 
 namespace tenloom::loops {
 namespace {
@@ -117,13 +116,6 @@ class FunctionLowering {
 
 Lowered lower(const Plan& plan, const Target& target, Intents intents) {
   return FunctionLowering(plan, target, intents).run();
-}
-
-Schedule whole_schedule(const tenloom::Program& source, const Target& target, bool is_strict) {
-  Schedule schedule =
-      source.schedule() ? *source.schedule() : schedule_automatically(source.function(), target, is_strict);
-  validate(schedule.plan());
-  return schedule.plan().auto_rest ? schedule_the_rest(schedule, target, is_strict) : std::move(schedule);
 }
 
 }  // namespace tenloom::loops

@@ -17,9 +17,6 @@ struct Lowered {
   std::vector<std::shared_ptr<const Intent>> packed;
 };
 
-/// A legal schedule of every stage: the source's own, with the automatic one for what that leaves open.
-Schedule whole_schedule(const tenloom::Program& source, const Target& target, bool is_strict);
-
 /// Whether the stores of stages that only move data say what they are meant to do, for the proofs.
 enum class Intents : std::uint8_t { omitted, stated };
 

@@ -45,19 +45,8 @@ class Scheduler {
 
   Schedule run() {
     simplify();
-    Softmaxes softmaxes(recipe_.is_strict);
-    rewrite(inline_producers(function_, pinned(), recipe_.target), [&](const TenExpr& original, const TenExpr& stage) {
-      if (!stage->as<Compute>()) return stage;
-      const std::optional<TenExpr> folded =
-          outputs_.contains(original.node().get()) ? std::nullopt : fold_constant(stage);
-      if (folded) return *folded;
-      const TenExpr lifted = lift_reductions(stage);
-      return softmaxes(recipe_.is_strict ? lifted : fold_scales(lifted));
-    });
-    rewrite(merge_siblings(function_, pinned()), [](const TenExpr& original, const TenExpr& stage) {
-      const std::optional<TenExpr> source = source_of_copy(stage);
-      return source && !source_of_copy(original) ? *source : stage;
-    });
+    merge_into_consumers();
+    merge_side_by_side();
     if (left_.empty() && ChannelsLast::suits(function_)) move_channels_last();
     plan();
 
@@ -90,6 +79,27 @@ class Scheduler {
       return stage->as<Compute>()
                  ? common(stage, outputs_.contains(original.node().get()) || kept.contains(original.node().get()))
                  : stage;
+    });
+  }
+
+  /// Inlines, and then rewrites what is left of each stage, which only now shows all that it does.
+  void merge_into_consumers() {
+    Softmaxes softmaxes(recipe_.is_strict);
+    rewrite(inline_producers(function_, pinned(), recipe_.target), [&](const TenExpr& original, const TenExpr& stage) {
+      if (!stage->as<Compute>()) return stage;
+      const std::optional<TenExpr> folded =
+          outputs_.contains(original.node().get()) ? std::nullopt : fold_constant(stage);
+      if (folded) return *folded;
+      const TenExpr lifted = lift_reductions(stage);
+      return softmaxes(recipe_.is_strict ? lifted : fold_scales(lifted));
+    });
+  }
+
+  /// Merges siblings, and drops the copies that this leaves in their places.
+  void merge_side_by_side() {
+    rewrite(merge_siblings(function_, pinned()), [](const TenExpr& original, const TenExpr& stage) {
+      const std::optional<TenExpr> source = source_of_copy(stage);
+      return source && !source_of_copy(original) ? *source : stage;
     });
   }
 
@@ -164,6 +174,7 @@ class Scheduler {
     }
   }
 
+  /// Replaces the function by one with these definitions, each passed through `change` unless it is to be left.
   void rewrite(const std::vector<Definition>& definitions, const Rewrite& change) {
     std::unordered_map<const TensorNode*, const TensorNode*> origins;
     outputs_.clear();
@@ -184,13 +195,18 @@ class Scheduler {
   Function function_;
   Recipe recipe_;
   Choices* choices_;
+  /// The stages of the first function that stay as they are, and whether each is irregular.
   std::unordered_map<const TensorNode*, bool> left_;
-  std::unordered_map<const TensorNode*, const TensorNode*>
-      origins_;  ///< Of the present function's stages, in the first.
+  /// For a stage of the present function, the one of the first that it stands for.
+  std::unordered_map<const TensorNode*, const TensorNode*> origins_;
   Replacements outcome_;
   std::unordered_set<const TensorNode*> outputs_;
   std::vector<std::shared_ptr<Group>> groups_;
 };
+
+bool is_made_by_primitive(const Plan& plan, int id) {
+  return !plan.function.graph().names.contains(plan.stages[id].definition.tensor.node().get());
+}
 
 /// The stages that a primitive names as its own, or as the one with a loop.
 std::vector<bool> find_named(const Plan& plan) {
@@ -200,8 +216,8 @@ std::vector<bool> find_named(const Plan& plan) {
   }
   for (int id = 0; id < std::ssize(plan.stages); ++id) {
     const StagePlan& stage = plan.stages[id];
-    const bool is_made = !plan.function.graph().names.contains(stage.definition.tensor.node().get());
-    if (is_made || !stage.attached.empty() || !stage.stored.empty() || !stage.followers.empty()) named[id] = true;
+    if (is_made_by_primitive(plan, id) || !stage.attached.empty() || !stage.stored.empty() || !stage.followers.empty())
+      named[id] = true;
   }
   return named;
 }
@@ -214,7 +230,7 @@ void transplant(const Plan& from, const std::vector<bool>& named, const Replacem
   for (auto id = from.order.rbegin(); id != from.order.rend(); ++id) {
     if (!named[*id]) continue;
     const TenExpr tensor = replaced(from.stages[*id].definition.tensor, outcome);
-    const bool is_made = !from.function.graph().names.contains(from.stages[*id].definition.tensor.node().get());
+    const bool is_made = is_made_by_primitive(from, *id);
     if (!is_made && !to.id_of(tensor))
       refuse("schedule stage " + from.stages[*id].name, "nothing reads it once the other stages are merged");
     ids[*id] = is_made ? to.add_stage(tensor, from.stages[*id].name) : *to.id_of(tensor);
@@ -237,12 +253,7 @@ void transplant(const Plan& from, const std::vector<bool>& named, const Replacem
   }
 }
 
-}  // namespace
-
-Schedule schedule_automatically(const Function& function, const Target& target, bool is_strict, Choices* choices) {
-  return Scheduler(function, target, is_strict, choices).run();
-}
-
+/// Schedules the stages that `partial` does not name. The others keep the loops that it gave them.
 Schedule schedule_the_rest(const Schedule& partial, const Target& target, bool is_strict) {
   const Plan& plan = partial.plan();
   const std::vector<bool> named = find_named(plan);
@@ -256,6 +267,19 @@ Schedule schedule_the_rest(const Schedule& partial, const Target& target, bool i
   Schedule schedule = scheduler.run();
   transplant(plan, named, scheduler.outcome(), schedule.plan());
   return schedule;
+}
+
+}  // namespace
+
+Schedule schedule_automatically(const Function& function, const Target& target, bool is_strict, Choices* choices) {
+  return Scheduler(function, target, is_strict, choices).run();
+}
+
+Schedule whole_schedule(const Program& source, const Target& target, bool is_strict) {
+  Schedule schedule =
+      source.schedule() ? *source.schedule() : schedule_automatically(source.function(), target, is_strict);
+  validate(schedule.plan());
+  return schedule.plan().auto_rest ? schedule_the_rest(schedule, target, is_strict) : std::move(schedule);
 }
 
 }  // namespace tenloom

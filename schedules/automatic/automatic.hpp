@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tenloom/schedules/schedule.hpp>
+#include <tenloom/schedules/module.hpp>
 
 #include "runtime/target.hpp"
 #include "schedules/automatic/choices.hpp"
@@ -12,7 +12,7 @@ namespace tenloom {
 Schedule schedule_automatically(const Function& function, const Target& target, bool is_strict,
                                 Choices* choices = nullptr);
 
-/// The same for the stages that `partial` does not name. The rest keep the loops that it gave them.
-Schedule schedule_the_rest(const Schedule& partial, const Target& target, bool is_strict);
+/// A legal schedule of every stage: the source's own, with the automatic one for what that leaves open.
+Schedule whole_schedule(const Program& source, const Target& target, bool is_strict);
 
 }  // namespace tenloom

@@ -10,6 +10,7 @@
 #include "codegen/proofs/prove.hpp"
 #include "codegen/walk.hpp"
 #include "edsl/graph.hpp"
+#include "schedules/automatic/automatic.hpp"
 
 namespace tenloom::testing {
 namespace {
