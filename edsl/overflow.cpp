@@ -22,7 +22,7 @@ Index magnitude_of(const Index& index, std::span<const Axis> axes) {
     if (const auto axis = std::ranges::find(axes, atom, [](const Axis& candidate) { return candidate->var; });
         axis != axes.end()) {
       own = max(magnitude_of((*axis)->range.begin, {}), magnitude_of((*axis)->range.end, {}));
-    } else if (atom.kind() == Atom::Kind::div || atom.kind() == Atom::Kind::mod) {
+    } else if (atom.is_division()) {
       own = atom.kind() == Atom::Kind::mod ? parts[1] : parts[1].is_constant() ? parts[0] / parts[1] + 1 : parts[0];
     } else if (!parts.empty()) {
       own = combine(atom.kind() == Atom::Kind::product ? Atom::Kind::product : Atom::Kind::max, parts);

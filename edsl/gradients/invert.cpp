@@ -111,8 +111,7 @@ class Solver {
     const auto rank = [](const Atom& atom) { return std::pair(atom.depth(), estimate(atom.operands()[1], HUGE_VAL)); };
     for (const Index& equation : equations_) {
       for_each_atom(equation, [&](const Atom& atom) {
-        const bool divides = atom.kind() == Atom::Kind::div || atom.kind() == Atom::Kind::mod;
-        if (divides && atom.varies() && (!best || rank(atom) < rank(*best))) best = atom;
+        if (atom.is_division() && atom.varies() && (!best || rank(atom) < rank(*best))) best = atom;
       });
     }
     return best;

@@ -233,7 +233,7 @@ std::vector<Index> Facts::facts_bounding(const Atom& atom, bool from_below, int&
   if (atom.kind() == (from_below ? Kind::max : Kind::min)) {
     for (const Index& operand : operands) found.push_back(from_below ? atom - operand : operand - atom);
   }
-  if ((atom.kind() == Kind::div || atom.kind() == Kind::mod) && proves(operands[1] - 1, budget)) {
+  if (atom.is_division() && proves(operands[1] - 1, budget)) {
     const Index& divisor = operands[1];
     const Index left_over = operands[0] - operands[0] / divisor * divisor;
     if (atom.kind() == Kind::mod) {
@@ -252,7 +252,7 @@ std::vector<Index> Facts::facts_bounding(const Atom& atom, bool from_below, int&
 }
 
 Index lift_extremes(const Index& index) {
-  const auto is_extreme = [](const Index::Term& term) { return term.atom.kind() >= Kind::min; };
+  const auto is_extreme = [](const Index::Term& term) { return term.atom.is_extreme(); };
   // Each one that is lifted multiplies the size.
   if (std::ranges::count_if(index.terms(), is_extreme) > 3) return index;
   for (const Index::Term& term : index.terms()) {

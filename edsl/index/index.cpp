@@ -48,6 +48,13 @@ std::uint64_t Atom::age_rank() const { return node_->newest; }
 int Atom::depth() const { return node_->depth; }
 std::size_t Atom::hash() const { return node_->hash; }
 
+std::vector<Atom> Atom::factors() const {
+  if (kind() != Kind::product) return {*this};
+  std::vector<Atom> atoms;
+  for (const Index& operand : operands()) atoms.push_back(*operand.as_atom());
+  return atoms;
+}
+
 std::strong_ordering Atom::operator<=>(const Atom& other) const {
   const Node& a = *node_;
   const Node& b = *other.node_;

@@ -21,8 +21,12 @@ class Atom {
   enum class Kind : std::uint8_t { variable, product, div, mod, min, max };
 
   Kind kind() const;
+  bool is_division() const { return kind() == Kind::div || kind() == Kind::mod; }
+  bool is_extreme() const { return kind() == Kind::min || kind() == Kind::max; }
   /// Two for `div` and `mod`, two or more for the rest, none for a variable. A product's are single atoms.
   std::span<const Index> operands() const;
+  /// Those of a product; of any other atom, itself alone.
+  std::vector<Atom> factors() const;
   /// The name of a variable.
   const std::string& name() const;
   /// Whether this is a named dimension, which is never negative.

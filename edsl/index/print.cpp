@@ -14,14 +14,14 @@ using Namer = std::function<std::string(const Var&)>;
 std::string factor_text(const Index& index, const Namer& name) {
   const Atom* atom = index.as_atom();
   const bool is_primary =
-      atom ? atom->kind() == Kind::variable || atom->kind() >= Kind::min : index.is_constant() && index.constant() >= 0;
+      atom ? atom->kind() == Kind::variable || atom->is_extreme() : index.is_constant() && index.constant() >= 0;
   return is_primary ? to_string(index, name) : fmt::format("({})", to_string(index, name));
 }
 
 std::string atom_text(const Atom& atom, const Namer& name) {
   if (atom.kind() == Kind::variable) return name ? name(Var(atom)) : atom.name();
   const auto operands = atom.operands();
-  const bool is_call = atom.kind() >= Kind::min;
+  const bool is_call = atom.is_extreme();
   const char* spelling = std::array{"", "*", "/", "%", "min", "max"}[static_cast<int>(atom.kind())];
   std::string text = is_call ? to_string(operands[0], name) : factor_text(operands[0], name);
   for (const Index& operand : operands.subspan(1)) {

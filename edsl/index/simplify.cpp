@@ -49,11 +49,8 @@ Division divide(const Facts& facts, const Index& dividend, const Index& divisor)
     if (divisor.constant() > 0) return divide(facts, dividend, divisor.constant());
   } else {
     const auto& [last, scale] = divisor.terms().back();
-    Index whole = coefficient_of(dividend, last);
-    if (last.kind() == Kind::product) {
-      whole = dividend;
-      for (const Index& factor : last.operands()) whole = coefficient_of(whole, *factor.as_atom());
-    }
+    Index whole = dividend;
+    for (const Atom& factor : last.factors()) whole = coefficient_of(whole, factor);
     if (scale > 0 && whole % scale == 0) {
       whole = whole / scale;
       const Index rest = dividend - whole * divisor;
@@ -65,7 +62,7 @@ Division divide(const Facts& facts, const Index& dividend, const Index& divisor)
 
 Index without_dominated(const Facts& facts, const Index& extreme) {
   const Atom* atom = extreme.as_atom();
-  if (!atom || atom->kind() < Kind::min) return extreme;
+  if (!atom || !atom->is_extreme()) return extreme;
   std::vector<Index> operands(atom->operands().begin(), atom->operands().end());
   // Constants sort first, so going backwards keeps a constant in preference to its equal.
   for (auto i = std::ssize(operands) - 1; i >= 0; --i) {
@@ -80,16 +77,14 @@ Index without_dominated(const Facts& facts, const Index& extreme) {
 
 int count_divisions(const Index& index) {
   int count = 0;
-  for_each_atom(index, [&](const Atom& atom) { count += atom.kind() == Kind::div || atom.kind() == Kind::mod; });
+  for_each_atom(index, [&](const Atom& atom) { count += atom.is_division(); });
   return count;
 }
 
 /// Puts `x / d * d + x % d` together again as `x`.
 Index recombined(const Facts& facts, const Index& index) {
   for (const Index::Term& term : index.terms()) {
-    const Index alone = term.atom;
-    for (const Index& factor : term.atom.kind() == Kind::product ? term.atom.operands() : std::span(&alone, 1)) {
-      const Atom& atom = *factor.as_atom();
+    for (const Atom& atom : term.atom.factors()) {
       if (atom.kind() != Kind::mod) continue;
       const Index& dividend = atom.operands()[0];
       const Index& divisor = atom.operands()[1];

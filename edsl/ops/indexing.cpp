@@ -73,9 +73,7 @@ std::optional<DimExpr> exact_quotient(const DimExpr& dividend, const DimExpr& di
   if (divisor.as_constant()) guesses.push_back(dividend.index() / divisor.index());
   for (const auto& [atom, scale] : divisor.index().terms()) {
     Index rest = dividend.index();
-    const Index alone = atom;
-    for (const Index& factor : atom.kind() == Atom::Kind::product ? atom.operands() : std::span(&alone, 1))
-      rest = coefficient_of(rest, *factor.as_atom());
+    for (const Atom& factor : atom.factors()) rest = coefficient_of(rest, factor);
     guesses.push_back(rest / scale);
   }
   for (const Index& guess : guesses) {

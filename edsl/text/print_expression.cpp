@@ -119,7 +119,7 @@ class ScopePrinter {
     if (expr->index) {
       const Atom* atom = expr->index->as_atom();
       const bool is_one_term = expr->index->terms().size() == 1 && expr->index->constant() == 0;
-      const bool is_primary = atom && (atom->depth() == 0 || atom->kind() >= Atom::Kind::min);
+      const bool is_primary = atom && (atom->depth() == 0 || atom->is_extreme());
       return {names_.spell(*expr->index), is_primary ? primary : info(is_one_term ? Op::mul : Op::add).precedence, 1};
     }
     if (const auto* value = expr->as<node::AxisValue>()) return {quote_name(names_(value->axis))};
