@@ -47,9 +47,6 @@ Function complete(Graph graph, std::span<const TenExpr> named = {});
 /// A function that stands for `original`, computed another way: it has the same dimensions and refuses the same calls.
 Function with_outputs(const Function& original, const std::vector<TenExpr>& outputs);
 
-/// `stage` with other bodies over the same axes; `stage` itself if they are the same.
-TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies);
-
 /// All of a signature but its faults and its scratch, which depend on how the function is compiled.
 Signature signature_of(const Function& function);
 /// `size`, which mentions only `dimensions`, in the runtime's form.

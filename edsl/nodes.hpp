@@ -235,6 +235,8 @@ struct detail::TensorNode {
 TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std::vector<Expr> bodies);
 /// The same, with the tensors after the first named `name_1` and so on.
 TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies);
+/// `stage` with other bodies over the same axes; `stage` itself if they are the same.
+TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies);
 /// The first tensor of `node`, with its regions filled in unless it is a parameter. Checks only names and shapes.
 TenExpr make_tensor(TensorNode node);
 

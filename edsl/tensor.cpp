@@ -259,4 +259,10 @@ std::string describe(const TenExpr& tensor) {
   return fmt::format("{}: {}{}", tensor.name(), name_of(tensor.dtype()), to_string(tensor.shape()));
 }
 
+TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies) {
+  const Compute& compute = *stage->as<Compute>();
+  if (std::ranges::equal(bodies, compute.bodies, &Expr::same_as)) return stage;
+  return make_compute(stage->names, compute.axes, std::move(bodies));
+}
+
 }  // namespace tenloom
