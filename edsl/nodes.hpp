@@ -237,6 +237,8 @@ TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std
 TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies);
 /// `stage` with other bodies over the same axes; `stage` itself if they are the same.
 TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies);
+/// Throws unless a tensor can have this name and this shape.
+void check_name_and_shape(const std::string& name, const ShapeExpr& shape);
 /// The first tensor of `node`, with its regions filled in unless it is a parameter. Checks only names and shapes.
 TenExpr make_tensor(TensorNode node);
 

@@ -7,30 +7,12 @@
 
 #include <tenloom/runtime/error.hpp>
 
-#include "edsl/halves.hpp"
 #include "edsl/nodes.hpp"
-#include "edsl/read_safety.hpp"
 #include "edsl/share.hpp"
 #include "edsl/traverse.hpp"
 
 namespace tenloom {
 namespace {
-
-void check_shape(const std::string& name, const ShapeExpr& shape) {
-  if (name.empty()) throw Error(fmt::format("a tensor of shape {} has an empty name", to_string(shape)));
-  if (shape.rank() > max_rank) {
-    throw Error(fmt::format("{} has rank {}, and the limit is {}", name, shape.rank(), max_rank));
-  }
-  double elements = 1;
-  for (const DimExpr& extent : shape) {
-    const std::int64_t known = extent.as_constant().value_or(1);
-    if (known < 0) throw Error(fmt::format("{} has a negative extent: its shape is {}", name, to_string(shape)));
-    elements *= static_cast<double>(std::max<std::int64_t>(known, 1));
-  }
-  if (elements > 0x1p52) {
-    throw Error(fmt::format("{} is too large: its shape {} has more than 2^52 elements", name, to_string(shape)));
-  }
-}
 
 const Compute& definition_of(const TenExpr& tensor) {
   if (const auto* compute = tensor->as<Compute>()) return *compute;
@@ -112,48 +94,24 @@ TenExpr make_constant(std::string name, Array values) {
   return make_tensor({{std::move(name)}, {shape}, {type}, std::move(values)});
 }
 
-std::vector<Axis> make_axes(const ShapeExpr& shape, const std::vector<std::string>& names) {
-  std::vector<Axis> axes;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    std::string name = !names.empty()     ? names[axis]
-                       : shape.rank() > 2 ? fmt::format("i{}", axis)
-                       : axis == 0        ? "i"
-                                          : "j";
-    axes.push_back(make_axis(std::move(name), {0, shape[axis].index()}, false));
+void check_name_and_shape(const std::string& name, const ShapeExpr& shape) {
+  if (name.empty()) throw Error(fmt::format("a tensor of shape {} has an empty name", to_string(shape)));
+  if (shape.rank() > max_rank) {
+    throw Error(fmt::format("{} has rank {}, and the limit is {}", name, shape.rank(), max_rank));
   }
-  return axes;
-}
-
-TenExpr compute(const std::string& name, const ShapeExpr& shape, const std::vector<std::string>& axis_names,
-                const std::function<Expr(const std::vector<Expr>&)>& element) {
-  return compute_tuple({name}, shape, axis_names,
-                       [&](const std::vector<Expr>& point) { return std::vector{element(point)}; })[0];
-}
-
-std::vector<TenExpr> compute_tuple(const std::vector<std::string>& names, const ShapeExpr& shape,
-                                   const std::vector<std::string>& axis_names,
-                                   const std::function<std::vector<Expr>(const std::vector<Expr>&)>& elements) {
-  if (names.empty()) throw Error(fmt::format("a stage of shape {} has no names", to_string(shape)));
-  for (const std::string& name : names) check_shape(name, shape);
-  if (!axis_names.empty() && std::ssize(axis_names) != shape.rank()) {
-    throw Error(fmt::format("{} has shape {}, but {} axis names", names[0], to_string(shape), axis_names.size()));
+  double elements = 1;
+  for (const DimExpr& extent : shape) {
+    const std::int64_t known = extent.as_constant().value_or(1);
+    if (known < 0) throw Error(fmt::format("{} has a negative extent: its shape is {}", name, to_string(shape)));
+    elements *= static_cast<double>(std::max<std::int64_t>(known, 1));
   }
-  std::vector<Axis> axes = make_axes(shape, axis_names);
-  std::vector<Expr> bodies = elements({axes.begin(), axes.end()});
-  if (bodies.size() != names.size()) {
-    throw Error(fmt::format("{} needs one value for each name, but has {}", fmt::join(names, ", "), bodies.size()));
+  if (elements > 0x1p52) {
+    throw Error(fmt::format("{} is too large: its shape {} has more than 2^52 elements", name, to_string(shape)));
   }
-  return components_of(make_compute(names, std::move(axes), std::move(bodies)));
-}
-
-TenExpr make_compute(const std::string& name, std::vector<Axis> axes, std::vector<Expr> bodies) {
-  std::vector<std::string> names = {name};
-  while (names.size() < bodies.size()) names.push_back(fmt::format("{}_{}", name, names.size()));
-  return make_compute(std::move(names), std::move(axes), std::move(bodies));
 }
 
 TenExpr make_tensor(TensorNode node) {
-  for (std::size_t i = 0; i < node.names.size(); ++i) check_shape(node.names[i], node.shapes[i]);
+  for (std::size_t i = 0; i < node.names.size(); ++i) check_name_and_shape(node.names[i], node.shapes[i]);
   if (!node.as<RegionParameter>()) node.regions = find_regions(node);
   return TenExpr(share(std::move(node)));
 }
@@ -226,43 +184,8 @@ std::vector<Index> strides_of(const TenExpr& tensor) {
   return input && input->strided ? strides_named(tensor.name(), tensor.rank()) : std::vector<Index>();
 }
 
-TenExpr make_compute(std::vector<std::string> names, std::vector<Axis> axes, std::vector<Expr> bodies) {
-  const std::string& name = names[0];
-  std::vector<DimExpr> shape;
-  for (const Axis& axis : axes) shape.push_back(axis.extent());
-  check_shape(name, shape);
-  std::vector<DType> types;
-  for (Expr& body : bodies) {
-    body = settle(body);
-    types.push_back(body.dtype());
-    for (const Axis& axis : body->free_axes) {
-      if (contains(axes, axis)) continue;
-      throw Error(
-          fmt::format("{} uses axis {} outside {}", name, axis.name(),
-                      axis->reduces ? "any reduction over it" : "the stage that it belongs to"),
-          axis->reduces ? fmt::format("put the value inside a sum or another reduction over {}", axis.name()) : "");
-    }
-  }
-  bodies = with_halves_widened(bodies);
-  ReadSafety safety = analyse_reads(name, axes, bodies);
-  std::vector<ShapeExpr> shapes(names.size(), shape);
-  return make_tensor({std::move(names), std::move(shapes), std::move(types),
-                      Compute{std::move(axes), std::move(bodies), std::move(safety)}});
-}
-
-void detail::refuse_arity(const std::string& name, const ShapeExpr& shape, int arity) {
-  throw Error(fmt::format("{} has shape {}, so its function must take {} indices, not {}", name, to_string(shape),
-                          shape.rank(), arity));
-}
-
 std::string describe(const TenExpr& tensor) {
   return fmt::format("{}: {}{}", tensor.name(), name_of(tensor.dtype()), to_string(tensor.shape()));
-}
-
-TenExpr with_bodies(const TenExpr& stage, std::vector<Expr> bodies) {
-  const Compute& compute = *stage->as<Compute>();
-  if (std::ranges::equal(bodies, compute.bodies, &Expr::same_as)) return stage;
-  return make_compute(stage->names, compute.axes, std::move(bodies));
 }
 
 }  // namespace tenloom
