@@ -131,6 +131,9 @@ struct detail::ExprNode {
   bool is(Op op) const { return as<node::Operation>() && as<node::Operation>()->op == op; }
 };
 
+/// The tensor of an expression that is a node::Read.
+inline const TenExpr& tensor_of(const Expr& read) { return read->as<node::Read>()->tensor; }
+
 /// A node as it stands, with no check of its types.
 Expr make_expr(DType type, ExprNode::Kind kind, std::vector<Expr> operands = {});
 Expr make_constant(const Scalar& value);
@@ -141,6 +144,8 @@ Expr to_expr(const Index& index, std::span<const Axis> axes);
 Expr settle(const Expr& expr, DType type);
 Expr settle(const Expr& expr);
 
+/// The type of a sum or a product of values of type `type`, unless another is asked for.
+constexpr DType default_total_type(DType type) { return !is_float(type) && size_of(type) <= 2 ? i64 : type; }
 /// One of the built-in reducers, for values of type `type`. `first` is what `argmin` and `argmax` give if empty.
 std::shared_ptr<const Reducer> make_reducer(Reducer::Kind kind, DType type, const Index& first = 0);
 /// The accumulators that `reducer` leaves after taking `values` at every point of `axes`.

@@ -123,7 +123,6 @@ class ReadAnalysis {
   }
 
  private:
-  static const TenExpr& tensor_of(const Expr& read) { return read->as<node::Read>()->tensor; }
   static const Index& extent_of(const Expr& read, int axis) { return tensor_of(read).shape()[axis].index(); }
 
   /// The commonest case, which needs no proof: the index is an axis that runs over just that dimension.

@@ -74,8 +74,7 @@ void check_nesting(std::span<const Expr> values) {
 }
 
 Expr accumulate(Kind kind, const Expr& given, const std::vector<Axis>& axes, std::optional<DType> type) {
-  const DType own = given.dtype();
-  const Expr value = cast(type.value_or(!is_float(own) && size_of(own) <= 2 ? i64 : own), given);
+  const Expr value = cast(type.value_or(default_total_type(given.dtype())), given);
   return reduce(make_reducer(kind, value.dtype()), {value}, axes)[0];
 }
 

@@ -168,7 +168,7 @@ std::vector<TenExpr> producers_of(const TensorNode& node) {
   const auto* compute = node.as<Compute>();
   if (!compute) return operands_of(node);
   std::vector<TenExpr> producers;
-  for (const Expr& read : reads_in(compute->bodies)) producers.push_back(read->as<node::Read>()->tensor);
+  for (const Expr& read : reads_in(compute->bodies)) producers.push_back(tensor_of(read));
   return producers;
 }
 

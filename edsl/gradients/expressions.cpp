@@ -36,8 +36,7 @@ Share merged(std::span<const Share> shares) {
 
 bool is_same_element(const Expr& a, const Expr& b) {
   const auto is_same = [](const Expr& x, const Expr& y) { return x.same_as(y) || (x->index && x->index == y->index); };
-  return a->as<node::Read>()->tensor.same_as(b->as<node::Read>()->tensor) &&
-         std::ranges::equal(a->operands, b->operands, is_same);
+  return tensor_of(a).same_as(tensor_of(b)) && std::ranges::equal(a->operands, b->operands, is_same);
 }
 
 /// The nodes whose values change with an active tensor.
@@ -91,9 +90,9 @@ void pull_back_expressions(std::span<const Seed> seeds, const std::vector<Axis>&
     }
   }
   for (const Expr& read : reads) {
-    if (estimate_points(domain) == 0 || read->as<node::Read>()->tensor.shape().size() == 0) continue;
+    if (estimate_points(domain) == 0 || tensor_of(read).shape().size() == 0) continue;
     const Share share = merged(shares.at(read.node()));
-    adjoints.add(read->as<node::Read>()->tensor, gather_contribution({domain, read, share.path, share.value, is_hole}));
+    adjoints.add(tensor_of(read), gather_contribution({domain, read, share.path, share.value, is_hole}));
   }
 }
 

@@ -12,8 +12,6 @@
 namespace tenloom::gradients {
 namespace {
 
-const TenExpr& tensor_of(const Expr& read) { return read->as<node::Read>()->tensor; }
-
 Expr guarded(std::span<const Expr> path, const Expr& value) {
   return path.empty() ? value : select(all_of(path), value, 0);
 }

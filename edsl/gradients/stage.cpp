@@ -98,7 +98,7 @@ class StagePullBack {
         terms[i] = select(used, terms[i], reducer->identities[i]);
       const std::vector<Expr>& made = reads[reduction.node()] =
           stored(stage_.name() + "_inner", domain_, reduce(reducer, terms, axes));
-      add_inner(made[0]->as<node::Read>()->tensor);
+      add_inner(tensor_of(made[0]));
     }
     return with_reads(roots);
   }
@@ -154,8 +154,7 @@ class StagePullBack {
                            }).carries;
     for (const TenExpr& made : {terms, totals[0]}) add_inner(made);
     for (const Seed& output : outputs_) {
-      adjoints_.add(totals[output.root->as<node::Component>()->position],
-                    *adjoints_.total((*output.stored)->as<node::Read>()->tensor));
+      adjoints_.add(totals[output.root->as<node::Component>()->position], *adjoints_.total(tensor_of(*output.stored)));
     }
   }
 

@@ -7,6 +7,7 @@
 #include <tenloom/edsl/arithmetic.hpp>
 #include <tenloom/edsl/operators/linear.hpp>
 
+#include "edsl/axes.hpp"
 #include "edsl/ops/contraction.hpp"
 #include "edsl/ops/indexing.hpp"
 #include "edsl/ops/subscripts.hpp"
@@ -15,8 +16,6 @@ namespace tenloom {
 namespace {
 
 constexpr std::size_t most_operands = 64;
-/// What an extent that is known only at the call counts as, in choosing the order.
-constexpr double unknown_extent = 256;
 
 /// A tensor with labelled axes. An axis of extent 1 that is broadcast has the empty label.
 struct Factor {
@@ -99,10 +98,7 @@ class Einsum {
 
   double count_points(const Labels& labels) const {
     double points = 1;
-    for (const std::string& label : labels) {
-      const std::optional<std::int64_t> extent = extents_.at(label).as_constant();
-      points *= extent ? static_cast<double>(*extent) : unknown_extent;
-    }
+    for (const std::string& label : labels) points *= estimate(extents_.at(label).index());
     return points;
   }
 

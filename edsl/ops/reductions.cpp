@@ -2,6 +2,7 @@
 
 #include <tenloom/edsl/operators/movement.hpp>
 
+#include "edsl/nodes.hpp"
 #include "edsl/ops/floats.hpp"
 #include "edsl/ops/operator_call.hpp"
 #include "edsl/ops/reduced_axes.hpp"
@@ -19,8 +20,7 @@ ReducedAxes reduced_axes(const OperatorCall& call, const AxisList& axis) {
 /// The type that a sum or a product of `x` has.
 DType total_type(const OperatorCall& call, std::optional<DType> given) {
   if (given == boolean) call.refuse("dtype must be a type of number, not bool");
-  const DType own = call.operands[0].dtype();
-  return given.value_or(!is_float(own) && size_of(own) <= 2 ? i64 : own);
+  return given.value_or(default_total_type(call.operands[0].dtype()));
 }
 
 TenExpr accumulated(const OperatorCall& call, const SumOptions& options,

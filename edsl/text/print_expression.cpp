@@ -175,7 +175,7 @@ class ScopePrinter {
     if (const std::optional<std::string_view> name = is_tuple(expr) ? std::nullopt : builtin_name(expr)) {
       arguments.push_back(inner(std::span(expr->operands).first(1)));
       const DType type = expr.dtype();
-      if (reducer->kind <= Reducer::Kind::prod && size_of(type) <= 2 && !is_float(type))
+      if (reducer->kind <= Reducer::Kind::prod && type != default_total_type(type))
         arguments.push_back({fmt::format("dtype={}", name_of(type))});
       return listed(fmt::format("{}(", *name), std::move(arguments), ")");
     }
