@@ -83,10 +83,20 @@ static_assert(std::ranges::is_sorted(table, {}, &OpInfo::op) &&
 
 const OpInfo& info(Op op) { return table[static_cast<std::size_t>(op)]; }
 
+std::span<const OpInfo> language_ops() { return std::span(table).first(static_cast<std::size_t>(Op::truncating_div)); }
+
 std::optional<Op> op_named(std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &OpInfo::name);
-  if (found == table.end() || found->op >= Op::truncating_div) return std::nullopt;
-  return found->op;
+  for (const OpInfo& row : language_ops()) {
+    if (row.name == name) return row.op;
+  }
+  return std::nullopt;
+}
+
+std::optional<Op> op_with_symbol(std::string_view symbol, int arity) {
+  for (const OpInfo& row : language_ops()) {
+    if (row.symbol == symbol && row.arity == arity) return row.op;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tenloom

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include <tenloom/detail/operations.hpp>
@@ -34,6 +35,10 @@ struct OpInfo {
 };
 
 const OpInfo& info(Op op);
+/// The operations that a program may use: all but those that only the loop IR has.
+std::span<const OpInfo> language_ops();
+/// Each looks among those.
 std::optional<Op> op_named(std::string_view name);
+std::optional<Op> op_with_symbol(std::string_view symbol, int arity);
 
 }  // namespace tenloom

@@ -33,15 +33,9 @@ struct Infix {
   bool is_swapped;
 };
 
-Op op_with_symbol(std::string_view symbol, int arity) {
-  auto op = Op::add;
-  while (info(op).symbol != symbol || info(op).arity != arity) op = static_cast<Op>(static_cast<int>(op) + 1);
-  return op;
-}
-
 Infix infix_of(const Syntax& symbol) {
   if (symbol.text == ">" || symbol.text == ">=") return {&symbol, symbol.text == ">" ? Op::less : Op::less_equal, true};
-  return {&symbol, op_with_symbol(symbol.text, 2), false};
+  return {&symbol, *op_with_symbol(symbol.text, 2), false};
 }
 
 std::optional<Expr> named_constant(const std::string& name) {
@@ -299,7 +293,7 @@ Value Evaluator::chain(const Syntax& syntax) {
 Value Evaluator::prefixed(const Syntax& syntax) {
   Value result = value(syntax.children.back());
   for (auto symbol = syntax.children.rbegin() + 1; symbol != syntax.children.rend(); ++symbol) {
-    if (symbol->text != "+") result = operate(*symbol, op_with_symbol(symbol->text, 1), {&result, 1});
+    if (symbol->text != "+") result = operate(*symbol, *op_with_symbol(symbol->text, 1), {&result, 1});
   }
   return result;
 }

@@ -126,7 +126,7 @@ constexpr Reduction reductions[] = {
     for (const Operator& row : rows) known.emplace_back(row.name);
   }
   for (const Reduction& row : reductions) known.emplace_back(row.name);
-  for (int op = 0; op < static_cast<int>(Op::truncating_div); ++op) known.emplace_back(info(static_cast<Op>(op)).name);
+  for (const OpInfo& row : language_ops()) known.emplace_back(row.name);
   evaluator.fail(callee, fmt::format("unknown function `{}`", name),
                  suggest(name, known, "a function must be built in, or defined earlier in the text"));
 }
