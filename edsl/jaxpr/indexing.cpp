@@ -8,6 +8,7 @@
 #include <tenloom/edsl/scatter.hpp>
 
 #include "edsl/jaxpr/call.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom::jaxpr {
 namespace {

@@ -5,6 +5,7 @@
 #include "edsl/jaxpr/call.hpp"
 #include "edsl/ops/contraction.hpp"
 #include "edsl/ops/general_convolution.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom::jaxpr {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "edsl/ops/contraction.hpp"
 #include "edsl/ops/general_convolution.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "edsl/ops/indexing.hpp"
 #include "edsl/ops/labels.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {

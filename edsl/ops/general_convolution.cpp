@@ -7,6 +7,7 @@
 
 #include "edsl/ops/contraction.hpp"
 #include "edsl/ops/pad.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {

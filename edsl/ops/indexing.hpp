@@ -1,8 +1,7 @@
 #pragma once
 
-// What the operators share of arithmetic on axes, sizes and indices.
+// What the operators share of arithmetic on axes and indices.
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,15 +32,6 @@ std::vector<std::string> names_from(std::string_view stem, int count);
 std::vector<std::string> numbered_names(std::string_view stem, int count);
 /// An axis to reduce over for each extent: `k`, or `k0`, `k1` and so on.
 std::vector<Axis> reduce_axes(const ShapeExpr& extents);
-
-/// Whether this holds for all values of the dimensions.
-bool is_surely_negative(const DimExpr& size);
-/// The same size, without the sides of a minimum or a maximum that never win.
-DimExpr simplified(const DimExpr& size);
-/// The size that gives `dividend` when it is multiplied by `divisor`, if one is easily found.
-std::optional<DimExpr> exact_quotient(const DimExpr& dividend, const DimExpr& divisor);
-/// How many of 0, `step`, `2 * step` and so on are less than `distance`.
-DimExpr steps_within(const DimExpr& distance, std::int64_t step);
 
 /// Arithmetic on an index that leaves out the steps that change nothing, so that stages print as one would write them.
 Expr scaled(const Expr& index, const DimExpr& factor);

@@ -8,6 +8,7 @@
 
 #include "edsl/nodes.hpp"
 #include "edsl/ops/indexing.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 

@@ -9,6 +9,7 @@
 
 #include "edsl/ops/indexing.hpp"
 #include "edsl/ops/operator_call.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {

@@ -3,6 +3,7 @@
 #include <tenloom/edsl/operators/windows.hpp>
 
 #include "edsl/ops/floats.hpp"
+#include "edsl/ops/sizes.hpp"
 #include "edsl/ops/window.hpp"
 
 namespace tenloom {

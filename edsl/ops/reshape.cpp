@@ -10,6 +10,7 @@
 #include "edsl/ops/broadcast.hpp"
 #include "edsl/ops/indexing.hpp"
 #include "edsl/ops/operator_call.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {

@@ -10,6 +10,7 @@
 #include "edsl/index/facts.hpp"
 #include "edsl/ops/indexing.hpp"
 #include "edsl/ops/operator_call.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {

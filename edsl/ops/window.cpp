@@ -5,6 +5,7 @@
 #include <array>
 
 #include "edsl/ops/pad.hpp"
+#include "edsl/ops/sizes.hpp"
 
 namespace tenloom {
 namespace {
