@@ -48,9 +48,15 @@ const Syntax& Call::operator[](std::string_view parameter) const {
   return *argument;
 }
 
-std::span<const Syntax> Call::items(std::string_view parameter) const {
-  const Syntax& argument = (*this)[parameter];
-  return argument.kind == Syntax::Kind::list ? std::span(argument.children) : std::span(&argument, 1);
+std::span<const Syntax> Call::items_or_none(std::string_view parameter) const {
+  return has(parameter) ? items(parameter) : std::span<const Syntax>();
+}
+
+std::variant<Expr, TenExpr> Call::scalar_or_tensor(std::string_view parameter) const {
+  const Value given = value(parameter);
+  if (const auto* element = std::get_if<Expr>(&given)) return *element;
+  if (const auto* whole = std::get_if<TenExpr>(&given)) return *whole;
+  evaluator_.refuse_tuple((*this)[parameter]);
 }
 
 std::int64_t Call::integer(std::string_view parameter, std::optional<std::int64_t> fallback) const {
@@ -59,8 +65,7 @@ std::int64_t Call::integer(std::string_view parameter, std::optional<std::int64_
 
 std::vector<DimExpr> Call::sizes(std::string_view parameter) const {
   std::vector<DimExpr> result;
-  for (const Syntax& item : has(parameter) ? items(parameter) : std::span<const Syntax>())
-    result.push_back(evaluator_.size(item));
+  for (const Syntax& item : items_or_none(parameter)) result.push_back(evaluator_.size(item));
   return result;
 }
 
@@ -72,9 +77,8 @@ bool Call::is_named(std::string_view parameter) const {
 
 std::vector<TenExpr> Call::tensors(const Syntax& argument) const {
   const Value given = evaluator_.value(argument);
-  const auto* tuple = std::get_if<std::vector<Value>>(&given);
   std::vector<TenExpr> result;
-  for (const Value& part : tuple ? std::span(*tuple) : std::span(&given, 1)) {
+  for (const Value& part : parts_of(given)) {
     const auto* whole = std::get_if<TenExpr>(&part);
     result.push_back(whole ? *whole : make_compute("scalar", {}, {std::get<Expr>(part)}));
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "edsl/text/evaluator.hpp"
@@ -16,6 +17,7 @@ class Call {
   /// `parameters` are separated by spaces. A last one that ends in `...` takes all the arguments that are left.
   Call(Evaluator& evaluator, const Syntax& callee, std::span<const Syntax> arguments, std::string_view parameters);
 
+  Evaluator& evaluator() const { return evaluator_; }
   Evaluator* operator->() const { return &evaluator_; }
   /// That of the function that is called.
   std::string_view name() const { return callee_.text; }
@@ -25,10 +27,13 @@ class Call {
   const Syntax& operator[](std::string_view parameter) const;
   void require(std::string_view parameter) const { (*this)[parameter]; }
   /// The items of an argument that is a list, or else the argument itself.
-  std::span<const Syntax> items(std::string_view parameter) const;
+  std::span<const Syntax> items(std::string_view parameter) const { return items_of((*this)[parameter]); }
+  /// The same, or none if the argument is missing.
+  std::span<const Syntax> items_or_none(std::string_view parameter) const;
 
   Value value(std::string_view parameter) const { return evaluator_.value((*this)[parameter]); }
   TenExpr tensor(std::string_view parameter) const { return evaluator_.tensor((*this)[parameter]); }
+  std::variant<Expr, TenExpr> scalar_or_tensor(std::string_view parameter) const;
   std::int64_t integer(std::string_view parameter, std::optional<std::int64_t> fallback = {}) const;
   /// Empty if the argument is missing.
   std::vector<DimExpr> sizes(std::string_view parameter) const;

@@ -13,13 +13,9 @@
 namespace tenloom::text {
 namespace {
 
-std::span<const Syntax> items_or_none(const Call& call, std::string_view parameter) {
-  return call.has(parameter) ? call.items(parameter) : std::span<const Syntax>();
-}
-
 Tensors tensors_of(const Call& call, std::string_view parameter) {
   Tensors tensors;
-  for (const Syntax& item : items_or_none(call, parameter)) tensors.push_back(call->tensor(item));
+  for (const Syntax& item : call.items_or_none(parameter)) tensors.push_back(call->tensor(item));
   return tensors;
 }
 
@@ -28,10 +24,6 @@ bool is_set(const Call& call, std::string_view parameter) {
   const Expr value = call->scalar(call[parameter]);
   if (!value->as<node::Constant>() || value.dtype() != boolean) call->fail(call[parameter], "expected true or false");
   return value->as<node::Constant>()->value.as<bool>();
-}
-
-Value value_of(const Tensors& tensors) {
-  return tensors.size() == 1 ? Value(tensors[0]) : std::vector<Value>(tensors.begin(), tensors.end());
 }
 
 /// Adds the region for `body`: a map with statements, or the name of a definition, which also gets the tensors `with`.
@@ -59,9 +51,7 @@ void add_body(Evaluator& evaluator, Control& control, const Syntax& body, std::s
   Statements statements(evaluator);
   for (std::size_t i = 0; i < names.size(); ++i) statements.define(parameters[i], region.parameters[i]);
   statements.run(std::span(body.children).subspan(2));
-  const bool is_list = body[1].kind == Syntax::Kind::list;
-  for (const Syntax& result : is_list ? std::span(body[1].children) : std::span(&body[1], 1))
-    region.results.push_back(evaluator.tensor(result));
+  for (const Syntax& result : items_of(body[1])) region.results.push_back(evaluator.tensor(result));
   statements.forget();
 }
 
@@ -69,22 +59,22 @@ Value run_scan(const Call& call) {
   ScanOptions options{.reverse = is_set(call, "reverse")};
   if (call.has("length")) options.length = call->size(call["length"]);
   Control control = start_scan(tensors_of(call, "carry"), tensors_of(call, "over"), options);
-  add_body(*call.operator->(), control, call["body"], items_or_none(call, "with"));
+  add_body(call.evaluator(), control, call["body"], call.items_or_none("with"));
   const auto hidden = is_set(call, "history") ? 0 : static_cast<std::ptrdiff_t>(control.carries);
   const Tensors all = finish(std::move(control));
-  return value_of({all.begin(), all.end() - hidden});
+  return one_or_tuple(Tensors(all.begin(), all.end() - hidden));
 }
 
 Value run_while_loop(const Call& call) {
   Control control = start_while_loop(tensors_of(call, "carry"));
-  add_body(*call.operator->(), control, call["body"], items_or_none(call, "with"));
-  return value_of(finish(std::move(control)));
+  add_body(call.evaluator(), control, call["body"], call.items_or_none("with"));
+  return one_or_tuple(finish(std::move(control)));
 }
 
 Value run_choose(const Call& call) {
   Control control = start_choice(call.tensor("selector"), tensors_of(call, "operands"));
-  for (const Syntax& branch : call.items("branches")) add_body(*call.operator->(), control, branch, {});
-  return value_of(finish(std::move(control)));
+  for (const Syntax& branch : call.items("branches")) add_body(call.evaluator(), control, branch, {});
+  return one_or_tuple(finish(std::move(control)));
 }
 
 Value run_scatter(const Call& call) {
@@ -103,7 +93,7 @@ Value run_differentiate(const Call& call) {
   if (call.has("head")) options.head = call.tensor("head");
   Tensors xs;
   for (const Syntax& item : call.items("x")) xs.push_back(call->tensor(item));
-  return value_of(differentiate(call.tensor("y"), xs, options));
+  return one_or_tuple(differentiate(call.tensor("y"), xs, options));
 }
 
 struct BuiltIn {

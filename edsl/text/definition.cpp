@@ -145,8 +145,7 @@ std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& defin
     // A literal takes the parameter's type.
     const Value value = caller.value(argument);
     const DType wanted = arguments.size() < parameters.size() ? parameters[arguments.size()].dtype() : f32;
-    if (std::holds_alternative<std::vector<Value>>(value))
-      caller.fail(argument, "expected a tensor, but found a tuple", "take it apart first: p, q = ...");
+    if (std::holds_alternative<std::vector<Value>>(value)) caller.refuse_tuple(argument);
     const auto* scalar = std::get_if<Expr>(&value);
     arguments.push_back(
         scalar ? caller.blame(argument, [&] { return make_compute("scalar", {}, {settle(*scalar, wanted)}); })

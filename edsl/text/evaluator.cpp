@@ -73,6 +73,10 @@ void Evaluator::fail(const Syntax& syntax, const std::string& message, const std
   place_of(source_, syntax).fail(message, help);
 }
 
+void Evaluator::refuse_tuple(const Syntax& syntax) const {
+  fail(syntax, "expected a tensor, but found a tuple", "take it apart first: p, q = ...");
+}
+
 // ---- Values of a given kind ----
 
 Value Evaluator::value(const Syntax& syntax) {
@@ -108,9 +112,8 @@ Expr Evaluator::scalar(const Syntax& syntax) {
 std::vector<Expr> Evaluator::scalars(const Syntax& syntax) {
   const Scope scope(*this, true);
   const Value result = value(syntax);
-  const auto* tuple = std::get_if<std::vector<Value>>(&result);
   std::vector<Expr> parts;
-  for (const Value& part : tuple ? std::span(*tuple) : std::span(&result, 1)) parts.push_back(std::get<Expr>(part));
+  for (const Value& part : parts_of(result)) parts.push_back(std::get<Expr>(part));
   return parts;
 }
 
@@ -118,8 +121,7 @@ TenExpr Evaluator::tensor(const Syntax& syntax) {
   const Scope scope(*this, false);
   const Value result = value(syntax);
   if (const auto* found = std::get_if<TenExpr>(&result)) return *found;
-  if (!std::holds_alternative<Expr>(result))
-    fail(syntax, "expected a tensor, but found a tuple", "take it apart first: p, q = ...");
+  if (!std::holds_alternative<Expr>(result)) refuse_tuple(syntax);
   return blame(syntax, [&] { return make_compute("scalar", {}, {std::get<Expr>(result)}); });
 }
 
@@ -264,8 +266,8 @@ Value Evaluator::read(const Syntax& syntax) {
   return blame(syntax, [&] { return source(values); });
 }
 
-Value Evaluator::operate(const Syntax& where, Op op, std::span<const Value> operands, std::optional<DType> type) const {
-  return blame(where, [&] { return apply_to_values(op, operands, type); });
+Value Evaluator::operate(const Syntax& where, Op op, std::span<const Value> operands) const {
+  return blame(where, [&] { return apply_to_values(op, operands); });
 }
 
 /// Applies precedence with two stacks, so a chain of any length needs no recursion.
@@ -312,8 +314,7 @@ Value Evaluator::call(const Syntax& syntax) {
   const bool is_built_in = is_reduction || (syntax[0].text[0] == '`' && quote_name(callee) == callee);
   if (!is_built_in && can_call(callee)) {
     if (wants_scalars_) refuse_tensor();
-    const std::vector<TenExpr> outputs = surroundings_.call_function(*this, syntax[0], {}, arguments);
-    return outputs.size() == 1 ? Value(outputs[0]) : std::vector<Value>(outputs.begin(), outputs.end());
+    return one_or_tuple(surroundings_.call_function(*this, syntax[0], {}, arguments));
   }
   if (callee == "let") return let(syntax);
   if (is_reduction) return reduction(syntax);

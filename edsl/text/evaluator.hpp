@@ -18,6 +18,18 @@ struct Value : std::variant<Expr, TenExpr, std::vector<Value>> {
   using variant::variant;
 };
 
+/// The parts of a tuple, or else the value alone.
+inline std::span<const Value> parts_of(const Value& value) {
+  const auto* tuple = std::get_if<std::vector<Value>>(&value);
+  return tuple ? std::span(*tuple) : std::span(&value, 1);
+}
+
+/// A tuple of scalars or of tensors, except that one alone stands for itself.
+template <class Part>
+Value one_or_tuple(const std::vector<Part>& parts) {
+  return parts.size() == 1 ? Value(parts[0]) : std::vector<Value>(parts.begin(), parts.end());
+}
+
 class Evaluator;
 
 /// What the expressions of a text need from the rest of it.
@@ -79,6 +91,8 @@ class Evaluator {
 
   Surroundings& surroundings() { return surroundings_; }
   [[noreturn]] void fail(const Syntax& syntax, const std::string& message, const std::string& help = {}) const;
+  /// Fails for a tuple that stands where a tensor should.
+  [[noreturn]] void refuse_tuple(const Syntax& syntax) const;
   template <class Action>
   decltype(auto) blame(const Syntax& syntax, const Action& action) const {
     return place_of(source_, syntax).blame(action);
@@ -96,7 +110,7 @@ class Evaluator {
   Value call(const Syntax& syntax);
   Value let(const Syntax& syntax);
   Value reduction(const Syntax& syntax);
-  Value operate(const Syntax& where, Op op, std::span<const Value> operands, std::optional<DType> type = {}) const;
+  Value operate(const Syntax& where, Op op, std::span<const Value> operands) const;
   const Value* find_local(const std::string& name) const;
   [[noreturn]] void fail_unknown(const Syntax& name) const;
 

@@ -30,7 +30,7 @@ Value call_arange(const Call& call) {
 
 std::vector<std::optional<DimExpr>> slice_bounds(const Call& call, std::string_view parameter) {
   std::vector<std::optional<DimExpr>> bounds;
-  for (const Syntax& item : call.has(parameter) ? call.items(parameter) : std::span<const Syntax>())
+  for (const Syntax& item : call.items_or_none(parameter))
     bounds.push_back(item.text == "none" ? std::nullopt : std::optional(call->size(item)));
   return bounds;
 }
@@ -43,8 +43,7 @@ Value call_slice(const Call& call) {
 Value call_split(const Call& call) {
   // Unlike `tensor`, this fails where scalars are wanted, so that no tuple of tensors can turn up there.
   const std::vector<TenExpr> given = call.tensors(call["x"]);
-  if (given.size() != 1)
-    call->fail(call["x"], "expected a tensor, but found a tuple", "take it apart first: p, q = ...");
+  if (given.size() != 1) call->refuse_tuple(call["x"]);
   const int axis = call.axis("axis").value_or(0);
   const std::vector<TenExpr> parts = call["points"].kind == Syntax::Kind::list
                                          ? split(given[0], call.sizes("points"), axis)
@@ -58,12 +57,7 @@ Value call_pad(const Call& call) {
 }
 
 Value call_where(const Call& call) {
-  const auto operand = [&](std::string_view parameter) -> std::variant<Expr, TenExpr> {
-    const Value value = call.value(parameter);
-    if (const auto* scalar = std::get_if<Expr>(&value)) return *scalar;
-    return std::holds_alternative<TenExpr>(value) ? std::get<TenExpr>(value) : call.tensor(parameter);
-  };
-  return where(call.tensor("condition"), operand("if_true"), operand("if_false"));
+  return where(call.tensor("condition"), call.scalar_or_tensor("if_true"), call.scalar_or_tensor("if_false"));
 }
 
 Value call_resize(const Call& call) {

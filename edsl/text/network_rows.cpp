@@ -11,9 +11,7 @@ namespace {
 /// `activation` of the argument `x`, which is a scalar or a tensor.
 template <class Activation>
 Value activate(const Call& call, const Activation& activation) {
-  const Value x = call.value("x");
-  if (const auto* scalar = std::get_if<Expr>(&x)) return activation(*scalar);
-  return activation(std::holds_alternative<TenExpr>(x) ? std::get<TenExpr>(x) : call.tensor("x"));
+  return std::visit([&](const auto& x) -> Value { return activation(x); }, call.scalar_or_tensor("x"));
 }
 
 Value call_gelu(const Call& call) {

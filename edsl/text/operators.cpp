@@ -85,7 +85,7 @@ Value reduce_with_own_rule(const Call& call, const std::vector<Axis>& axes) {
                                              both.insert(both.end(), second.begin(), second.end());
                                              return call->apply_map(call["combine"], both);
                                            });
-  return results.size() == 1 ? Value(results[0]) : std::vector<Value>(results.begin(), results.end());
+  return one_or_tuple(results);
 }
 
 template <Expr (*Reduce)(const Expr&, const std::vector<Axis>&)>

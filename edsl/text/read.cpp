@@ -105,7 +105,7 @@ class Reader final : public Surroundings {
     if (!takes_bodies(unquote(syntax[0]))) return;
     for (const Syntax& argument : syntax[1].children) {
       const Syntax& value = argument.kind == Kind::option ? argument[1] : argument;
-      std::ranges::for_each(value.kind == Kind::list ? std::span(value.children) : std::span(&value, 1), add);
+      std::ranges::for_each(items_of(value), add);
     }
   }
 

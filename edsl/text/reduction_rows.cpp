@@ -10,12 +10,12 @@ namespace tenloom::text {
 namespace {
 
 TenExpr reduced_tensor(const Call& call) {
-  const Value x = call.value("x");
+  const std::variant<Expr, TenExpr> x = call.scalar_or_tensor("x");
   if (std::holds_alternative<Expr>(x)) {
     call->fail(call["x"], fmt::format("{} needs an axis to reduce over, or a tensor", call.name()),
                "a scalar is reduced as in sum(k: n, a[k]), and a tensor as in sum(a, axis=0)");
   }
-  return std::holds_alternative<TenExpr>(x) ? std::get<TenExpr>(x) : call.tensor("x");
+  return std::get<TenExpr>(x);
 }
 
 template <class Options, TenExpr (*Reduce)(const TenExpr&, const Options&)>

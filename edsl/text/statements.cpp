@@ -99,8 +99,7 @@ bool Statements::can_take_names(std::span<const Value> parts) const {
 std::vector<TenExpr> Statements::assignment(const Syntax& statement) {
   const std::vector<Syntax>& targets = statement[0].children;
   const Value value = evaluator_.value(statement[1]);
-  const auto* tuple = std::get_if<std::vector<Value>>(&value);
-  const std::span<const Value> parts = tuple ? std::span(*tuple) : std::span(&value, 1);
+  const std::span<const Value> parts = parts_of(value);
   if (parts.size() != targets.size()) {
     evaluator_.fail(statement, fmt::format("the left has {} {}, but the right gives {}", targets.size(),
                                            targets.size() == 1 ? "name" : "names", parts.size()));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <unordered_set>
 
 #include "edsl/text/evaluator.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,11 @@ struct Syntax {
 
   const Syntax& operator[](std::size_t position) const { return children[position]; }
 };
+
+/// The items of a list, or else the syntax itself.
+inline std::span<const Syntax> items_of(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::list ? std::span(syntax.children) : std::span(&syntax, 1);
+}
 
 /// A text as editors save it, ready to be parsed. Refuses one that is too large or is not UTF-8.
 std::shared_ptr<const Source> make_source(std::string path, std::string_view text);
