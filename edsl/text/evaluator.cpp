@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "edsl/literal.hpp"
-#include "edsl/text/control.hpp"
 #include "edsl/text/operators.hpp"
 
 namespace tenloom::text {
@@ -318,10 +317,7 @@ Value Evaluator::call(const Syntax& syntax) {
   }
   if (callee == "let") return let(syntax);
   if (is_reduction) return reduction(syntax);
-  if (is_structural(callee)) {
-    if (wants_scalars_) refuse_tensor();
-    return call_structural(*this, syntax);
-  }
+  if (wants_scalars_ && is_structural(callee)) refuse_tensor();
 
   Value result = call_operator(*this, syntax);
   if (wants_scalars_ && std::holds_alternative<TenExpr>(result)) refuse_tensor();

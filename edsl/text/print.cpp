@@ -8,7 +8,7 @@
 #include "edsl/control.hpp"
 #include "edsl/graph.hpp"
 #include "edsl/overflow.hpp"
-#include "edsl/text/control.hpp"
+#include "edsl/text/operators.hpp"
 #include "edsl/text/print_expression.hpp"
 #include "edsl/text/syntax.hpp"
 

@@ -8,8 +8,8 @@
 #include <tenloom/runtime/npy.hpp>
 #include <tenloom/runtime/safetensors.hpp>
 
-#include "edsl/text/control.hpp"
 #include "edsl/text/definition.hpp"
+#include "edsl/text/operators.hpp"
 
 namespace tenloom::text {
 namespace {

@@ -1,4 +1,4 @@
-// The reductions of whole tensors. Those of a scalar over its own axes are in operators.cpp.
+// The reductions of whole tensors, and those of a scalar over axes that the call binds.
 
 #include <fmt/format.h>
 
@@ -46,8 +46,38 @@ constexpr Operator rows[] = {
     {"var", "x axis keepdims ddof", call_tensor_reduction<VarOptions, var>},
 };
 
+Value reduce_with_own_rule(const Call& call, const std::vector<Axis>& axes) {
+  const std::vector<Expr> results = reduce(call->scalars(call["values"]), axes, call->scalars(call["identities"]),
+                                           [&](std::vector<Expr> both, const std::vector<Expr>& second) {
+                                             both.insert(both.end(), second.begin(), second.end());
+                                             return call->apply_map(call["combine"], both);
+                                           });
+  return one_or_tuple(results);
+}
+
+template <Expr (*Reduce)(const Expr&, const std::vector<Axis>&)>
+Value reduce_with(const Call& call, const std::vector<Axis>& axes) {
+  return Reduce(call->scalar(call["value"]), axes);
+}
+
+template <Expr (*Reduce)(const Expr&, const std::vector<Axis>&, std::optional<DType>)>
+Value accumulate_with(const Call& call, const std::vector<Axis>& axes) {
+  return Reduce(call->scalar(call["value"]), axes, call.type("dtype"));
+}
+
+constexpr Reduction scalar_rows[] = {
+    {"argmax", "value", reduce_with<argmax>},
+    {"argmin", "value", reduce_with<argmin>},
+    {"max", "value", reduce_with<max>},
+    {"min", "value", reduce_with<min>},
+    {"prod", "value dtype", accumulate_with<prod>},
+    {"reduce", "values identities combine", reduce_with_own_rule},
+    {"sum", "value dtype", accumulate_with<sum>},
+};
+
 }  // namespace
 
 std::span<const Operator> reduction_operators() { return rows; }
+std::span<const Reduction> scalar_reductions() { return scalar_rows; }
 
 }  // namespace tenloom::text

@@ -1,13 +1,13 @@
-#include "edsl/text/control.hpp"
+// The built-ins that make scatters, loops, branches or derivatives.
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <tenloom/edsl/differentiate.hpp>
 #include <tenloom/edsl/scatter.hpp>
 
 #include "edsl/control.hpp"
-#include "edsl/text/call.hpp"
+#include "edsl/text/operator_rows.hpp"
+#include "edsl/text/operators.hpp"
 #include "edsl/text/statements.hpp"
 
 namespace tenloom::text {
@@ -96,13 +96,7 @@ Value run_differentiate(const Call& call) {
   return one_or_tuple(differentiate(call.tensor("y"), xs, options));
 }
 
-struct BuiltIn {
-  std::string_view name;
-  std::string_view parameters;
-  Value (*run)(const Call&);
-};
-
-constexpr BuiltIn built_ins[] = {
+constexpr Operator rows[] = {
     {"choose", "selector branches operands", run_choose},
     {"differentiate", "y x head", run_differentiate},
     {"scan", "body carry over with reverse length history", run_scan},
@@ -116,13 +110,8 @@ constexpr BuiltIn built_ins[] = {
 
 }  // namespace
 
+std::span<const Operator> structural_operators() { return rows; }
+
 bool takes_bodies(std::string_view name) { return name == "scan" || name == "while_loop" || name == "choose"; }
-
-bool is_structural(std::string_view name) { return std::ranges::count(built_ins, name, &BuiltIn::name) > 0; }
-
-Value call_structural(Evaluator& evaluator, const Syntax& call) {
-  const BuiltIn& row = *std::ranges::find(built_ins, unquote(call[0]), &BuiltIn::name);
-  return evaluator.blame(call, [&] { return row.run(Call(evaluator, call[0], call[1].children, row.parameters)); });
-}
 
 }  // namespace tenloom::text
