@@ -102,17 +102,19 @@ class Evaluator {
   /// Keeps the names that are bound during its life, and says meanwhile whether scalars are wanted.
   class Scope;
 
-  Value number(const Syntax& syntax) const;
   Value name(const Syntax& syntax) const;
   Value read(const Syntax& syntax);
-  Value chain(const Syntax& syntax);
-  Value prefixed(const Syntax& syntax);
   Value call(const Syntax& syntax);
   Value let(const Syntax& syntax);
   Value reduction(const Syntax& syntax);
-  Value operate(const Syntax& where, Op op, std::span<const Value> operands) const;
   const Value* find_local(const std::string& name) const;
   [[noreturn]] void fail_unknown(const Syntax& name) const;
+
+  // These are in arithmetic.cpp.
+  Value number(const Syntax& syntax) const;
+  Value chain(const Syntax& syntax);
+  Value prefixed(const Syntax& syntax);
+  Value operate(const Syntax& where, Op op, std::span<const Value> operands) const;
 
   std::shared_ptr<const Source> source_;
   Surroundings& surroundings_;

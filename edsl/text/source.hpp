@@ -38,6 +38,11 @@ struct Source {
   std::string text;
 };
 
+inline constexpr std::size_t largest_text = std::size_t{1} << 26;
+
+/// A text as editors save it, ready to be parsed. Refuses one that is too large or is not UTF-8.
+std::shared_ptr<const Source> make_source(std::string path, std::string_view text);
+
 /// "did you mean `weights`?" if one of `names` is near `name`, and otherwise `fallback`.
 std::string suggest(std::string_view name, std::span<const std::string> names, const std::string& fallback = {});
 

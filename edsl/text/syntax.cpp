@@ -26,22 +26,6 @@ std::string quoted(std::string_view text, char quote) {
 
 }  // namespace
 
-std::shared_ptr<const Source> make_source(std::string path, std::string_view text) {
-  if (text.size() > largest_text) {
-    throw Error(fmt::format("{} is larger than the limit of {} bytes", path, largest_text),
-                "keep large constants in .npy files");
-  }
-  if (text.substr(0, 4).find('\0') != std::string_view::npos) {
-    throw Error(fmt::format("{} is not UTF-8 text: it may be UTF-16, or not text at all", path), "save it as UTF-8");
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  Source source{std::move(path), std::string(text)};
-  for (std::size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
-    if (text.substr(at, 2) != "\r\n") source.text[at] = '\n';
-  }
-  return std::make_shared<const Source>(std::move(source));
-}
-
 Place place_of(const std::shared_ptr<const Source>& source, const Syntax& syntax) {
   return {source, static_cast<std::size_t>(syntax.text.data() - source->text.data())};
 }

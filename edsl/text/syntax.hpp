@@ -12,7 +12,6 @@
 namespace tenloom::text {
 
 inline constexpr int deepest_nesting = 200;
-inline constexpr std::size_t largest_text = std::size_t{1} << 26;
 
 /// A piece of a text, as written. The comments list each kind's children; `x?` may be missing and `x...` repeats.
 struct Syntax {
@@ -49,9 +48,6 @@ struct Syntax {
 inline std::span<const Syntax> items_of(const Syntax& syntax) {
   return syntax.kind == Syntax::Kind::list ? std::span(syntax.children) : std::span(&syntax, 1);
 }
-
-/// A text as editors save it, ready to be parsed. Refuses one that is too large or is not UTF-8.
-std::shared_ptr<const Source> make_source(std::string path, std::string_view text);
 
 /// A group of the definitions and schedules in `source`.
 Syntax parse_syntax(const std::shared_ptr<const Source>& source);
