@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "edsl/graph.hpp"
-#include "edsl/index/facts.hpp"
 #include "edsl/text/statements.hpp"
 
 namespace tenloom::text {
@@ -17,24 +15,6 @@ using Kind = Syntax::Kind;
 
 bool declares_dimension(const Syntax& parameter) {
   return parameter.children.size() == 2 && parameter[1].text == "dim";
-}
-
-/// Runs the statements of a definition, and gives its outputs.
-std::vector<TenExpr> run_body(Evaluator& evaluator, const Syntax& definition) {
-  Statements(evaluator).run(std::span(definition.children).subspan(3));
-  std::vector<TenExpr> outputs;
-  for (const Syntax& output : definition[2].children) {
-    if (!evaluator.tensors.contains(unquote(output[0]))) {
-      std::vector<std::string> names;
-      for (const TenExpr& tensor : evaluator.named) names.push_back(tensor.name());
-      evaluator.fail(output, fmt::format("no statement defines the output {}", output[0].text),
-                     suggest(unquote(output[0]), names));
-    }
-    // The copy that an output needs of a constant has the first claim on its name.
-    const TenExpr& tensor = evaluator.find_tensor(output[0]);
-    outputs.push_back(tensor->as<Array>() ? compute(unquote(output[0]), tensor.shape(), {}, tensor) : tensor);
-  }
-  return outputs;
 }
 
 TenExpr declare_input(Evaluator& evaluator, const Syntax& parameter) {
@@ -72,32 +52,24 @@ void check_new_dimensions(const Evaluator& evaluator, std::span<const TenExpr> o
   }
 }
 
-/// A size of the callee's in the caller's terms.
-Index translated(const Index& size, const std::unordered_map<Var, Index>& known) {
-  return substitute(
-      size, [&](const Atom& atom) { return atom.depth() == 0 ? std::optional(known.at(Var(atom))) : std::nullopt; });
-}
-
-/// Finds the callee's dimensions in terms of the caller's, from extents with one unknown that they are linear in.
-void match_dimensions(std::unordered_map<Var, Index>& known, std::span<const TenExpr> parameters,
-                      std::span<const TenExpr> arguments) {
-  for (bool progress = true; std::exchange(progress, false);) {
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      for (int axis = 0; axis < std::min(parameters[i].rank(), arguments[i].rank()); ++axis) {
-        const Index& extent = parameters[i].shape()[axis].index();
-        std::vector<Var> unknown = variables_of(extent);
-        std::erase_if(unknown, [&](const Var& var) { return known.contains(var); });
-        const std::int64_t scale = unknown.size() == 1 ? extent.scale_of(unknown[0]) : 0;
-        const Index rest = scale == 0 ? extent : extent - unknown[0] * Index(scale);
-        if (scale == 0 || mentions(rest, unknown[0])) continue;
-        known.emplace(unknown[0], (arguments[i].shape()[axis].index() - translated(rest, known)) / scale);
-        progress = true;
-      }
-    }
-  }
-}
-
 }  // namespace
+
+std::vector<TenExpr> run_body(Evaluator& evaluator, const Syntax& definition) {
+  Statements(evaluator).run(std::span(definition.children).subspan(3));
+  std::vector<TenExpr> outputs;
+  for (const Syntax& output : definition[2].children) {
+    if (!evaluator.tensors.contains(unquote(output[0]))) {
+      std::vector<std::string> names;
+      for (const TenExpr& tensor : evaluator.named) names.push_back(tensor.name());
+      evaluator.fail(output, fmt::format("no statement defines the output {}", output[0].text),
+                     suggest(unquote(output[0]), names));
+    }
+    // The copy that an output needs of a constant has the first claim on its name.
+    const TenExpr& tensor = evaluator.find_tensor(output[0]);
+    outputs.push_back(tensor->as<Array>() ? compute(unquote(output[0]), tensor.shape(), {}, tensor) : tensor);
+  }
+  return outputs;
+}
 
 Function define_function(Evaluator& evaluator, const Syntax& definition) {
   Graph graph{.name = unquote(definition[0])};
@@ -122,74 +94,6 @@ Function define_function(Evaluator& evaluator, const Syntax& definition) {
         output, [&] { return function.overwriting(function.outputs()[i], evaluator.find_tensor(output[1])); });
   }
   return function;
-}
-
-std::vector<TenExpr> inline_definition(Evaluator& evaluator, const Syntax& definition, const Function& function,
-                                       Evaluator& caller, const Syntax& call, std::span<const TenExpr> given,
-                                       std::span<const Syntax> written) {
-  const std::vector<TenExpr>& parameters = function.inputs();
-  const std::vector<Var>& dimensions = function.graph().dimensions;
-  std::unordered_map<Var, Index> known;
-  std::vector<TenExpr> arguments(given.begin(), given.end());
-  std::vector<const Syntax*> places(given.size(), &call);
-  for (const Syntax& argument : written) {
-    if (argument.kind == Kind::option) {
-      const auto dimension = std::ranges::find(dimensions, unquote(argument[0]), &Var::name);
-      if (dimension == dimensions.end())
-        caller.fail(argument, fmt::format("{} has no dimension {}", function.name(), argument[0].text),
-                    "tensors are passed by position");
-      if (!known.emplace(*dimension, caller.size(argument[1]).index()).second)
-        caller.fail(argument, fmt::format("{} is given twice", argument[0].text));
-      continue;
-    }
-    // A literal takes the parameter's type.
-    const Value value = caller.value(argument);
-    const DType wanted = arguments.size() < parameters.size() ? parameters[arguments.size()].dtype() : f32;
-    if (std::holds_alternative<std::vector<Value>>(value)) caller.refuse_tuple(argument);
-    const auto* scalar = std::get_if<Expr>(&value);
-    arguments.push_back(
-        scalar ? caller.blame(argument, [&] { return make_compute("scalar", {}, {settle(*scalar, wanted)}); })
-               : std::get<TenExpr>(value));
-    places.push_back(&argument);
-  }
-  if (arguments.size() != parameters.size()) {
-    caller.fail(call, fmt::format("{} takes {} {}, but is given {}", function.name(), parameters.size(),
-                                  parameters.size() == 1 ? "tensor" : "tensors", arguments.size()));
-  }
-
-  caller.blame(call, [&] { match_dimensions(known, parameters, arguments); });
-  for (const Var& dimension : dimensions) {
-    if (!known.contains(dimension)) {
-      caller.fail(call, fmt::format("the arguments do not fix dimension {} of {}", dimension.name(), function.name()),
-                  fmt::format("give it by name, as {}=8", quote_name(dimension.name())));
-    }
-    const Index& value = known.at(dimension);
-    const std::string negative = fmt::format("dimension {} of {} would be {}, which is negative", dimension.name(),
-                                             function.name(), to_string(value));
-    if (Facts().refutes(value)) caller.fail(call, negative);
-    if (!Facts().proves(value)) caller.conditions.push_back({{value}, negative});
-    evaluator.dimensions.emplace(dimension.name(), DimExpr(value));
-  }
-  const bool differentiates = definition.text.find("differentiate") != std::string_view::npos;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    std::vector<DimExpr> shape;
-    for (const DimExpr& extent : parameters[i].shape())
-      shape.emplace_back(caller.blame(call, [&] { return translated(extent.index(), known); }));
-    if (arguments[i].dtype() != parameters[i].dtype() || arguments[i].shape() != shape) {
-      caller.fail(
-          *places[i],
-          fmt::format("{} takes {}, which here is {}{}, but is given {}", function.name(), describe(parameters[i]),
-                      name_of(parameters[i].dtype()), to_string(ShapeExpr(shape)), describe(arguments[i])),
-          "types must be the same, and shapes the same for all values of the dimensions");
-    }
-    // A derivative by a parameter must not see that the caller's tensors are one, or come from one another.
-    const bool is_copied = differentiates && is_float(arguments[i].dtype());
-    evaluator.add_tensor(parameters[i].name(),
-                         is_copied ? compute(parameters[i].name(), shape, {}, arguments[i]) : arguments[i]);
-  }
-  std::vector<TenExpr> outputs = run_body(evaluator, definition);
-  std::ranges::copy(evaluator.conditions, std::back_inserter(caller.conditions));
-  return outputs;
 }
 
 }  // namespace tenloom::text

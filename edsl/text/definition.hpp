@@ -8,6 +8,9 @@
 
 namespace tenloom::text {
 
+/// Runs the statements of a `def`, and gives its outputs.
+std::vector<TenExpr> run_body(Evaluator& evaluator, const Syntax& definition);
+
 /// The function that a `def` stands for. `evaluator` is new, and is left with the definition's names.
 Function define_function(Evaluator& evaluator, const Syntax& definition);
 
