@@ -7,7 +7,9 @@ namespace {
 
 constexpr std::size_t most_cases = 8;
 
-Cases unknown() { return {{{}}, false}; }
+Cases always() { return {{Conjunction{}}}; }
+Cases never() { return {}; }
+Cases unknown() { return {{Conjunction{}}, false}; }
 
 Cases either(Cases a, const Cases& b) {
   if (a.cases.size() + b.cases.size() > most_cases) return unknown();
@@ -30,7 +32,7 @@ Cases both(const Cases& a, const Cases& b) {
 /// `budget` is how many more nodes may be looked at, which bounds the work on a deep or much shared condition.
 Cases cases_of(const Expr& condition, bool holds, int& budget) {
   if (const auto* constant = condition->as<node::Constant>()) {
-    return constant->value.as<bool>() == holds ? Cases{{{}}} : Cases{};
+    return constant->value.as<bool>() == holds ? always() : never();
   }
   const auto* operation = condition->as<node::Operation>();
   if (!operation || --budget < 0) return unknown();

@@ -118,7 +118,8 @@ struct detail::ExprNode {
   std::optional<Index> index;  ///< The value in normal form, if it is made of axes and sizes and cannot overflow.
   double magnitude = 0;        ///< With `index`: roughly how large the value can get.
   std::vector<Axis> free_axes;
-  bool is_weak = false;  ///< Whether this is a literal, or a `select` between such, and can still take any type.
+  bool is_weak =
+      false;  ///< Whether it can still take its neighbour's type, as `2`, `select(c, 0, 1)` or `sqrt(2.0)` can.
   bool has_reduction = false;
   bool has_check = false;
   bool has_half = false;

@@ -92,7 +92,7 @@ void pull_back_expressions(std::span<const Seed> seeds, const std::vector<Axis>&
   for (const Expr& read : reads) {
     if (estimate_points(domain) == 0 || tensor_of(read).shape().size() == 0) continue;
     const Share share = merged(shares.at(read.node()));
-    adjoints.add(tensor_of(read), gather_contribution({domain, read, share.path, share.value, is_hole}));
+    adjoints.add(tensor_of(read), adjoint_from({domain, read, share.path, share.value, is_hole}));
   }
 }
 

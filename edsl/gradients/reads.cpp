@@ -157,6 +157,19 @@ std::size_t count_window_axes(const Expr& read) {
   return count;
 }
 
+/// `index` with 0 in place of each element that it reads out of bounds.
+Expr with_reads_guarded(const Expr& index) {
+  const auto keep_inside = [&](const Expr& part, std::vector<Expr> operands) {
+    Expr rebuilt = with_operands(part, operands);
+    if (!part->as<node::Read>()) return rebuilt;
+    Path inside;
+    for (int axis = 0; axis < std::ssize(operands); ++axis)
+      inside.push_back(operands[axis] >= 0 && operands[axis] < tensor_of(part).shape()[axis]);
+    return inside.empty() ? rebuilt : select(all_of(inside), rebuilt, cast(part.dtype(), 0));
+  };
+  return transform({&index, 1}, keep_inside)[0];
+}
+
 Adjoint scatter_contribution(const Contribution& contribution, const std::string& name) {
   const auto& [domain, read, path, value, is_hole] = contribution;
   const std::span indices = std::span(read->operands).first(read->operands.size() - count_window_axes(read));
@@ -183,15 +196,7 @@ Adjoint scatter_contribution(const Contribution& contribution, const std::string
   // An index may read out of bounds, or be out of bounds, where the read is not used.
   Tensors index_tensors;
   for (const Expr& index : indices) {
-    const auto keep_inside = [&](const Expr& part, std::vector<Expr> operands) {
-      Expr rebuilt = with_operands(part, operands);
-      if (!part->as<node::Read>()) return rebuilt;
-      Path inside;
-      for (int axis = 0; axis < std::ssize(operands); ++axis)
-        inside.push_back(operands[axis] >= 0 && operands[axis] < tensor_of(part).shape()[axis]);
-      return inside.empty() ? rebuilt : select(all_of(inside), rebuilt, cast(part.dtype(), 0));
-    };
-    const Expr safe = path.empty() ? index : transform({&index, 1}, keep_inside)[0];
+    const Expr safe = path.empty() ? index : with_reads_guarded(index);
     index_tensors.push_back(make_compute(name + "_index", places, {substitute(safe, values)}));
   }
   const Expr term =
@@ -211,7 +216,7 @@ Expr all_of(std::span<const Expr> path) {
   return all;
 }
 
-Adjoint gather_contribution(const Contribution& contribution) {
+Adjoint adjoint_from(const Contribution& contribution) {
   const TenExpr& tensor = tensor_of(contribution.read);
   std::vector<Index> indices;
   for (const Expr& index : contribution.read->operands) {

@@ -23,6 +23,6 @@ struct Contribution {
 
 /// The contribution as a tensor: a sum over the points that read each element, or where those cannot be worked out, a
 /// scatter.
-Adjoint gather_contribution(const Contribution& contribution);
+Adjoint adjoint_from(const Contribution& contribution);
 
 }  // namespace tenloom::gradients

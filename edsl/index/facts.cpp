@@ -15,21 +15,21 @@ using Kind = Atom::Kind;
 constexpr std::int64_t unbounded = Interval::unbounded;
 
 /// Bounds that overflow are rounded outwards: a lower bound down, an upper bound up.
-Interval widened(__int128 least, __int128 most) {
+Interval rounded_outwards(__int128 least, __int128 most) {
   constexpr std::int64_t limit = unbounded / 2;
   return {least < -limit ? -unbounded : static_cast<std::int64_t>(std::min<__int128>(least, limit)),
           most > limit ? unbounded : static_cast<std::int64_t>(std::max<__int128>(most, -limit))};
 }
 
 Interval operator+(Interval a, Interval b) {
-  return widened(a.least == -unbounded || b.least == -unbounded ? -unbounded : __int128{a.least} + b.least,
-                 a.most == unbounded || b.most == unbounded ? unbounded : __int128{a.most} + b.most);
+  return rounded_outwards(a.least == -unbounded || b.least == -unbounded ? -unbounded : __int128{a.least} + b.least,
+                          a.most == unbounded || b.most == unbounded ? unbounded : __int128{a.most} + b.most);
 }
 
 Interval operator*(Interval a, Interval b) {
   const auto [least, most] = std::minmax(
       {__int128{a.least} * b.least, __int128{a.least} * b.most, __int128{a.most} * b.least, __int128{a.most} * b.most});
-  return widened(least, most);
+  return rounded_outwards(least, most);
 }
 
 Interval quotient(Interval a, Interval b) {
@@ -151,7 +151,7 @@ Interval Facts::interval(const Atom& atom) const {
 }
 
 Interval Facts::interval(const Index& index) const {
-  Interval sum = widened(index.constant(), index.constant());
+  Interval sum = rounded_outwards(index.constant(), index.constant());
   for (const auto& [atom, scale] : index.terms()) sum = sum + interval(atom) * Interval{scale, scale};
   return sum;
 }

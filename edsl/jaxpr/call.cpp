@@ -127,7 +127,8 @@ Primitive elementwise(int operands, std::function<Expr(const std::vector<Expr>&,
               for (const Value& operand : call.operands) elements.push_back(element_of(operand, shape, point));
               return rule(elements, call);
             };
-            if (std::ranges::all_of(call.operands, [](const Value& operand) { return operand.index() == 0; }))
+            if (std::ranges::all_of(call.operands,
+                                    [](const Value& operand) { return std::holds_alternative<Expr>(operand); }))
               return {settle(element({}))};
             return {compute(call.name(), shape, {}, element)};
           }};

@@ -126,14 +126,11 @@ Expr reduce_precision(const Operands& x, const Call& call) {
   return select(x[0] == x[0], value, x[0]);  // NOLINT(misc-redundant-expression)
 }
 
-}  // namespace
-
-void add_elementwise(Primitives& primitives) {
-  const auto add = [&](const char* name, int count, std::function<Expr(const Operands&, const Call&)> rule) {
-    primitives.emplace(name, elementwise(count, std::move(rule)));
-  };
+/// The primitives that are just one of the language's operations, under its name or another.
+void add_operations(Primitives& primitives) {
   const auto add_op = [&](const char* name, Op op) {
-    add(name, info(op).arity, [op](const Operands& x, const Call&) { return tenloom::apply(op, x); });
+    primitives.emplace(
+        name, elementwise(info(op).arity, [op](const Operands& x, const Call&) { return tenloom::apply(op, x); }));
   };
   for (const char* name :
        {"add",   "abs",   "min",   "max", "sqrt", "floor", "ceil", "exp",   "exp2",         "expm1", "log",
@@ -155,6 +152,15 @@ void add_elementwise(Primitives& primitives) {
                                                                                   {"lt", Op::less},
                                                                                   {"le", Op::less_equal}})
     add_op(name, op);
+}
+
+}  // namespace
+
+void add_elementwise(Primitives& primitives) {
+  const auto add = [&](const char* name, int count, std::function<Expr(const Operands&, const Call&)> rule) {
+    primitives.emplace(name, elementwise(count, std::move(rule)));
+  };
+  add_operations(primitives);
 
   add("gt", 2, [](const Operands& x, const Call&) { return x[0] > x[1]; });
   add("ge", 2, [](const Operands& x, const Call&) { return x[0] >= x[1]; });

@@ -52,7 +52,7 @@ Primitive by_fraction(int count, Terms terms, const std::function<Expr(const Ope
     const ShapeExpr shape = call.result_shape();
     const auto operands = [&](const Indices& point) {
       Operands elements;
-      for (const Value& operand : call.operands) elements.push_back(widened(element_of(operand, shape, point)));
+      for (const Value& operand : call.operands) elements.push_back(float_as_f64(element_of(operand, shape, point)));
       return elements;
     };
     const TenExpr denominators = continued_fraction(shape, operands, terms);

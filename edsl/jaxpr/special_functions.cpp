@@ -111,7 +111,7 @@ Expr log_gamma(const Expr& x) {
   return select(abs(x) == HUGE_VAL, HUGE_VAL, select(x == 1 || x == 2, 0, select(x < 0, reflected, positive)));
 }
 
-Expr widened(const Expr& x) {
+Expr float_as_f64(const Expr& x) {
   if (!is_float(x.dtype())) throw Error("it takes floats");
   return cast(f64, x);
 }
@@ -119,12 +119,12 @@ Expr widened(const Expr& x) {
 void add_special_functions(Primitives& primitives) {
   const auto add = [&](const char* name, Expr (*function)(const Expr&)) {
     primitives.emplace(name, elementwise(1, [function](const std::vector<Expr>& x, const Call&) {
-                         return cast(x[0].dtype(), function(widened(x[0])));
+                         return cast(x[0].dtype(), function(float_as_f64(x[0])));
                        }));
   };
   const auto add_binary = [&](const char* name, Expr (*function)(const Expr&, const Expr&)) {
     primitives.emplace(name, elementwise(2, [function](const std::vector<Expr>& x, const Call&) {
-                         return cast(x[1].dtype(), function(widened(x[0]), widened(x[1])));
+                         return cast(x[1].dtype(), function(float_as_f64(x[0]), float_as_f64(x[1])));
                        }));
   };
   add("sinpi", sin_pi);

@@ -5,7 +5,7 @@
 namespace tenloom::jaxpr {
 
 /// A float as an `f64`. Throws for any other type.
-Expr widened(const Expr& x);
+Expr float_as_f64(const Expr& x);
 
 /// `log(|gamma(x)|)` of an `f64`.
 Expr log_gamma(const Expr& x);

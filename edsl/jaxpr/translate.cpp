@@ -177,7 +177,7 @@ class Translator {
     const auto name = output_names_.find({variable.name.get<std::uint64_t>(), variable.count});
     const auto* tensor = std::get_if<TenExpr>(&value);
     const auto is_it = [&](const Value& operand) {
-      return operand.index() == 1 && std::get<TenExpr>(operand).node() == tensor->node();
+      return std::holds_alternative<TenExpr>(operand) && std::get<TenExpr>(operand).node() == tensor->node();
     };
     const bool is_new =
         tensor && (*tensor)->as<Compute>() && tensor->component() == 0 && std::ranges::none_of(call.operands, is_it);
