@@ -11,6 +11,7 @@ find_library(HALIDE_LIBRARY NAMES Halide14 Halide REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tenloom_bench ${sources})
+tenloom_join_sources(tenloom_bench)
 target_include_directories(tenloom_bench SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR} ${OPENBLAS_INCLUDE_DIR} ${HALIDE_INCLUDE_DIR}
   ${SLEEF_INCLUDE_DIR})
 target_link_libraries(tenloom_bench PRIVATE tenloom::tenloom tenloom_options ${ONEDNN_LIBRARY} ${OPENBLAS_LIBRARY}

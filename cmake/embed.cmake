@@ -15,5 +15,5 @@ block()
 
   set(folder ${PROJECT_BINARY_DIR}/embedded)
   file(CONFIGURE OUTPUT ${folder}/embedded_headers.inc CONTENT "@entries@" @ONLY)
-  set_property(SOURCE ${PROJECT_SOURCE_DIR}/codegen/cpp/runtime_parts.cpp APPEND PROPERTY INCLUDE_DIRECTORIES ${folder})
+  target_include_directories(tenloom_codegen PRIVATE ${folder})
 endblock()

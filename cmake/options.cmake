@@ -23,7 +23,8 @@ target_compile_features(tenloom_options INTERFACE cxx_std_20)
 target_include_directories(tenloom_options INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tenloom_options INTERFACE fmt::fmt Threads::Threads)
 target_compile_options(tenloom_options INTERFACE
-  -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${TENLOOM_WERROR}>:-Werror>
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TENLOOM_WERROR}>:-Werror>
+  $<$<NOT:$<BOOL:$<TARGET_PROPERTY:TENLOOM_MAY_SHADOW>>>:-Wshadow>
   # Results are the same to the bit everywhere only if the compiler fuses no multiply-add of its own accord.
   -ffp-contract=off
   # Calls within a shared library can then be inlined, as they would be in a static one.

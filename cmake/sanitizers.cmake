@@ -9,11 +9,6 @@ if(TENLOOM_SANITIZE STREQUAL "address")
   set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   # This check reads a signature from the bytes before a function, which for one of the JIT's may not be mapped.
   list(APPEND sanitizer_flags -fno-sanitize=function)
-
-  # libFuzzer steers by the coverage of the readers and of what they call. Counting elsewhere only slows the tests.
-  file(GLOB_RECURSE steering CONFIGURE_DEPENDS edsl/*.cpp schedules/*.cpp runtime/npy*.cpp runtime/safetensors.cpp)
-  list(FILTER steering EXCLUDE REGEX "/edsl/reference/|/schedules/(automatic|tuning)/")
-  set_property(SOURCE ${steering} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 elseif(TENLOOM_SANITIZE STREQUAL "thread")
   set(sanitizer_flags -fsanitize=thread)
 else()
@@ -24,3 +19,11 @@ list(APPEND sanitizer_flags -gline-tables-only -fno-omit-frame-pointer)
 # clang 19 reports a deprecation inside libstdc++ 12's own stable_sort.
 target_compile_options(tenloom_options INTERFACE ${sanitizer_flags} -Wno-deprecated-declarations)
 target_link_options(tenloom_options INTERFACE ${sanitizer_flags})
+
+# libFuzzer steers by the coverage of the readers and of what they call. Counting elsewhere only slows the tests.
+function(tenloom_steer_fuzzers)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE
+      -fsanitize=fuzzer-no-link -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/unsteered.txt)
+  endforeach()
+endfunction()

@@ -4,6 +4,18 @@ function(tenloom_find_sources result folder)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Has the sources of each folder of `target` compiled as one, which is three times as fast, since they share most of their
+# headers and templates. Names that are local to a file must therefore be unique in its folder.
+function(tenloom_join_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TENLOOM_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Adds the shared library `target`, which users link as tenloom::`name`.
 function(tenloom_add_library target name)
   add_library(${target} SHARED)
@@ -30,6 +42,7 @@ function(tenloom_add_part target folder)
     add_library(${target}_${folder} OBJECT ${sources})
     set_target_properties(${target}_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_link_libraries(${target}_${folder} PRIVATE tenloom_options ${ARGN})
+    tenloom_join_sources(${target}_${folder})
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${folder}>)
   endif()
 endfunction()

@@ -26,6 +26,9 @@
 
 namespace tenloom::loops {
 
+/// Scratch buffers and those on the stack start at multiples of this.
+constexpr int cache_line_bytes = 64;
+
 // Final: every Index is linear in plain variables, with no other kind of atom.
 
 /// A scalar, or a vector of a power of two of lanes that is no wider than a register.

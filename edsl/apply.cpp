@@ -54,7 +54,7 @@ void require_class(Op op, DType type, const Expr& example) {
   }
 }
 
-Expr convert(Op op, const Expr& given, DType type) {
+Expr converted(Op op, const Expr& given, DType type) {
   Expr value = given;
   if (given->is_weak) {
     // Straight to a float type, so that a literal rounds once.
@@ -85,7 +85,7 @@ Expr detail::apply(Op op, std::vector<Expr> operands, std::optional<DType> type)
   if (std::ssize(operands) != info(op).arity) {
     throw Error(fmt::format("`{}` takes {} operands, not {}", spelling(op), info(op).arity, operands.size()));
   }
-  if (type) return convert(op, operands[0], *type);
+  if (type) return converted(op, operands[0], *type);
   if (op == Op::stop_gradient && (operands[0]->is_weak || !is_float(operands[0].dtype()))) return operands[0];
   if (std::optional<Expr> folded = fold_literals(op, operands)) return *folded;
 

@@ -8,8 +8,6 @@
 namespace tenloom {
 namespace {
 
-using Kind = Control::Kind;
-
 bool is_like(const TenExpr& a, const TenExpr& b) { return a.dtype() == b.dtype() && a.shape() == b.shape(); }
 
 /// A region's stages take their parameters to be contiguous, so a strided input is copied first.
@@ -22,7 +20,7 @@ void add_operands(Control& control, const Tensors& operands) {
 
 void check_carries(const Control& control) {
   const Region& body = control.regions[0];
-  const bool may_have_more = control.kind == Kind::scan;
+  const bool may_have_more = control.kind == Control::Kind::scan;
   if (body.results.size() < control.carries || (!may_have_more && body.results.size() > control.carries)) {
     throw Error(fmt::format("{} has {} carries, but its body gives {}", name_of(control.kind), control.carries,
                             body.results.size()));
@@ -54,7 +52,9 @@ void check_branches(const Control& control) {
 
 }  // namespace
 
-const char* name_of(Kind kind) { return kind == Kind::scan ? "scan" : kind == Kind::repeat ? "while_loop" : "choose"; }
+const char* name_of(Control::Kind kind) {
+  return kind == Control::Kind::scan ? "scan" : kind == Control::Kind::repeat ? "while_loop" : "choose";
+}
 
 Control start_scan(const Tensors& carries, const Tensors& sequences, const ScanOptions& options) {
   std::optional<DimExpr> length = options.length;
@@ -68,7 +68,8 @@ Control start_scan(const Tensors& carries, const Tensors& sequences, const ScanO
   }
   if (!length) throw Error("scan needs a sequence or a length");
   if (length->as_constant().value_or(0) < 0) throw Error(fmt::format("scan cannot take {} steps", to_string(*length)));
-  Control control{.kind = Kind::scan, .carries = carries.size(), .length = length->index(), .reverse = options.reverse};
+  Control control{
+      .kind = Control::Kind::scan, .carries = carries.size(), .length = length->index(), .reverse = options.reverse};
   add_operands(control, carries);
   add_operands(control, sequences);
   return control;
@@ -80,7 +81,7 @@ Control start_while_loop(const Tensors& carries) {
                             carries.empty() ? "missing" : describe(carries[0])),
                 "it says whether to take another step");
   }
-  Control control{.kind = Kind::repeat, .carries = carries.size()};
+  Control control{.kind = Control::Kind::repeat, .carries = carries.size()};
   add_operands(control, carries);
   return control;
 }
@@ -89,13 +90,13 @@ Control start_choice(const TenExpr& selector, const Tensors& operands) {
   if (is_float(selector.dtype()) || selector.rank() != 0) {
     throw Error(fmt::format("the selector of choose must be a scalar integer or bool, but is {}", describe(selector)));
   }
-  Control control{.kind = Kind::choice, .operands = {selector}};
+  Control control{.kind = Control::Kind::choice, .operands = {selector}};
   add_operands(control, operands);
   return control;
 }
 
 std::span<const TenExpr> passed_operands(const Control& control) {
-  return std::span(control.operands).subspan(control.kind == Kind::choice ? 1 : 0);
+  return std::span(control.operands).subspan(control.kind == Control::Kind::choice ? 1 : 0);
 }
 
 Region& add_region(Control& control, std::span<const std::string> names) {
@@ -103,7 +104,7 @@ Region& add_region(Control& control, std::span<const std::string> names) {
   Region region{++last_id};
   for (const TenExpr& operand : passed_operands(control)) {
     const std::size_t position = region.parameters.size();
-    const bool is_item = control.kind == Kind::scan && position >= control.carries;
+    const bool is_item = control.kind == Control::Kind::scan && position >= control.carries;
     const std::string name = position < names.size() ? names[position] : operand.name() + (is_item ? "_item" : "_now");
     const ShapeExpr shape = operand.shape().slice(is_item ? 1 : 0, operand.rank());
     region.parameters.push_back(make_tensor({{name}, {shape}, {operand.dtype()}, RegionParameter(), {region.id}}));
@@ -112,7 +113,7 @@ Region& add_region(Control& control, std::span<const std::string> names) {
 }
 
 Tensors finish(Control control) {
-  if (control.kind == Kind::choice)
+  if (control.kind == Control::Kind::choice)
     check_branches(control);
   else
     check_carries(control);
@@ -123,10 +124,10 @@ Tensors finish(Control control) {
     node.types.push_back(like.dtype());
   };
   for (const TenExpr& result : control.regions[0].results) {
-    const bool is_stacked = control.kind == Kind::scan && node.names.size() >= control.carries;
-    add(result, is_stacked ? "_all" : control.kind == Kind::choice ? "_chosen" : "_last", is_stacked);
+    const bool is_stacked = control.kind == Control::Kind::scan && node.names.size() >= control.carries;
+    add(result, is_stacked ? "_all" : control.kind == Control::Kind::choice ? "_chosen" : "_last", is_stacked);
   }
-  for (std::size_t i = 0; control.kind == Kind::scan && i < control.carries; ++i)
+  for (std::size_t i = 0; control.kind == Control::Kind::scan && i < control.carries; ++i)
     add(control.operands[i], "_history", true);
   if (node.names.empty()) return {};
   node.kind = std::move(control);

@@ -19,7 +19,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// As the format's own reader has it.
-constexpr std::uint64_t max_header_bytes = 100'000'000;
+constexpr std::uint64_t longest_json = 100'000'000;
 
 struct Entry {
   std::string name;
@@ -29,15 +29,15 @@ struct Entry {
   std::int64_t end;
 };
 
-Json read_header(InputFile& file) {
+Json read_json_header(InputFile& file) {
   const std::string digits = file.read(8);
   if (digits.size() < 8) throw Error("it is too short to have a header");
   if (digits == "version ") throw Error("it is a Git LFS pointer", "fetch the file itself, with git lfs pull");
   std::uint64_t length = 0;
   for (std::size_t i = 0; i < digits.size(); ++i)
     length |= std::uint64_t{static_cast<unsigned char>(digits[i])} << 8 * i;
-  if (length > max_header_bytes)
-    throw Error(fmt::format("its header claims {} bytes, and the limit is {}", length, max_header_bytes));
+  if (length > longest_json)
+    throw Error(fmt::format("its header claims {} bytes, and the limit is {}", length, longest_json));
   const std::string text = file.read(length);
   if (text.size() < length)
     throw Error(fmt::format("it is truncated: its header takes {} bytes, but it has {}", length, text.size()));
@@ -105,7 +105,7 @@ std::vector<Entry> read_entries(const Json& header, std::int64_t bytes) {
 
 std::map<std::string, Array> read_tensors(InputFile& file) {
   if (!file.remaining()) throw Error("it is not a regular file");
-  const Json header = read_header(file);
+  const Json header = read_json_header(file);
   std::map<std::string, Array> tensors;
   for (const Entry& entry : read_entries(header, *file.remaining())) {
     const Array array = Array::uninitialized(entry.type, entry.shape);

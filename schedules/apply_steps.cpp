@@ -43,7 +43,7 @@ class Tensors {
 };
 
 /// One step, with its arguments read as its primitive needs them.
-struct Use {
+struct StepCall {
   Schedule& schedule;
   Tensors& tensors;
   const text::Step& step;
@@ -98,43 +98,45 @@ struct Primitive {
   int arguments;
   int results;
   std::string_view example;
-  void (*run)(Use&);
+  void (*run)(StepCall&);
   bool may_have_none = false;
 };
 
 constexpr Primitive primitives[] = {
-    {"accumulate", 1, 0, "(i)", [](Use& use) { use.stage.accumulate(use.loop(0)); }},
+    {"accumulate", 1, 0, "(i)", [](StepCall& use) { use.stage.accumulate(use.loop(0)); }},
     {"cache_read", 1, 1, "(b) -> packed",
-     [](Use& use) { use.keep(use.stage.cache_read(use.tensor(0), use.result(0))); }},
-    {"cache_write", 0, 1, "() -> local", [](Use& use) { use.keep(use.stage.cache_write(use.result(0))); }},
+     [](StepCall& use) { use.keep(use.stage.cache_read(use.tensor(0), use.result(0))); }},
+    {"cache_write", 0, 1, "() -> local", [](StepCall& use) { use.keep(use.stage.cache_write(use.result(0))); }},
     {"compute_at", 2, 0, "(c, io)",
-     [](Use& use) { use.stage.compute_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
-    {"compute_inline", 0, 0, "()", [](Use& use) { use.stage.compute_inline(); }},
-    {"compute_root", 0, 0, "()", [](Use& use) { use.stage.compute_root(); }},
+     [](StepCall& use) { use.stage.compute_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
+    {"compute_inline", 0, 0, "()", [](StepCall& use) { use.stage.compute_inline(); }},
+    {"compute_root", 0, 0, "()", [](StepCall& use) { use.stage.compute_root(); }},
     {"compute_with", 2, 0, "(d, i)",
-     [](Use& use) { use.stage.compute_with(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
-    {"fuse", 2, 1, "(i, j) -> f", [](Use& use) { use.stage.fuse(use.loop(0), use.loop(1), use.result(0)); }},
-    {"parallel", 1, 0, "(i)", [](Use& use) { use.stage.parallel(use.loop(0)); }},
-    {"partition", 1, 0, "(i)", [](Use& use) { use.stage.partition(use.loop(0)); }},
-    {"prefetch", 3, 0, "(a, i, 2)", [](Use& use) { use.stage.prefetch(use.tensor(0), use.loop(1), use.integer(2)); }},
-    {"reorder", Primitive::any, 0, "(j, i)", [](Use& use) { use.stage.reorder(use.loops()); }},
-    {"rfactor", 1, 1, "(ki) -> part", [](Use& use) { use.keep(use.stage.rfactor(use.loop(0), use.result(0))); }},
+     [](StepCall& use) { use.stage.compute_with(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
+    {"fuse", 2, 1, "(i, j) -> f", [](StepCall& use) { use.stage.fuse(use.loop(0), use.loop(1), use.result(0)); }},
+    {"parallel", 1, 0, "(i)", [](StepCall& use) { use.stage.parallel(use.loop(0)); }},
+    {"partition", 1, 0, "(i)", [](StepCall& use) { use.stage.partition(use.loop(0)); }},
+    {"prefetch", 3, 0, "(a, i, 2)",
+     [](StepCall& use) { use.stage.prefetch(use.tensor(0), use.loop(1), use.integer(2)); }},
+    {"reorder", Primitive::any, 0, "(j, i)", [](StepCall& use) { use.stage.reorder(use.loops()); }},
+    {"rfactor", 1, 1, "(ki) -> part", [](StepCall& use) { use.keep(use.stage.rfactor(use.loop(0), use.result(0))); }},
     {"split", 2, 2, "(i, 8) -> io, ii",
-     [](Use& use) { use.stage.split(use.loop(0), use.integer(1), use.result(0), use.result(1)); }},
-    {"store_at", 2, 0, "(c, io)", [](Use& use) { use.stage.store_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
-    {"store_root", 0, 0, "()", [](Use& use) { use.stage.store_root(); }},
-    {"stream", 1, 0, "(1000000)", [](Use& use) { use.stage.stream(use.step.arguments.empty() ? 0 : use.integer(0)); },
-     true},
-    {"tensorize", 1, 0, "(i)", [](Use& use) { use.stage.tensorize(use.loop(0)); }},
+     [](StepCall& use) { use.stage.split(use.loop(0), use.integer(1), use.result(0), use.result(1)); }},
+    {"store_at", 2, 0, "(c, io)",
+     [](StepCall& use) { use.stage.store_at(use.tensor(0), use.loop_of(use.tensor(0), 1)); }},
+    {"store_root", 0, 0, "()", [](StepCall& use) { use.stage.store_root(); }},
+    {"stream", 1, 0, "(1000000)",
+     [](StepCall& use) { use.stage.stream(use.step.arguments.empty() ? 0 : use.integer(0)); }, true},
+    {"tensorize", 1, 0, "(i)", [](StepCall& use) { use.stage.tensorize(use.loop(0)); }},
     {"tile", 4, 4, "(i, j, 8, 32) -> io, jo, ii, ji",
-     [](Use& use) {
+     [](StepCall& use) {
        use.stage.tile(use.loop(0), use.loop(1), use.integer(2), use.integer(3),
                       {use.result(0), use.result(1), use.result(2), use.result(3)});
      }},
     {"transform_layout", 1, 0, "([k, j] -> [j / 16, k, j % 16])",
-     [](Use& use) { use.stage.transform_layout(use.mapped(0)); }},
-    {"unroll", 1, 0, "(i)", [](Use& use) { use.stage.unroll(use.loop(0)); }},
-    {"vectorize", 1, 0, "(i)", [](Use& use) { use.stage.vectorize(use.loop(0)); }},
+     [](StepCall& use) { use.stage.transform_layout(use.mapped(0)); }},
+    {"unroll", 1, 0, "(i)", [](StepCall& use) { use.stage.unroll(use.loop(0)); }},
+    {"vectorize", 1, 0, "(i)", [](StepCall& use) { use.stage.vectorize(use.loop(0)); }},
 };
 
 const Primitive& primitive_of(const text::Step& step) {
@@ -175,7 +177,7 @@ Schedule apply_steps(const Function& function, std::span<const text::Step> steps
     }
     schedule.plan().place = step.stage.place;
     step.stage.place.blame([&] {
-      Use use{schedule, tensors, step, schedule[tensors[step.stage]]};
+      StepCall use{schedule, tensors, step, schedule[tensors[step.stage]]};
       primitive_of(step).run(use);
     });
   }

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Module parse_from(std::string_view json, const fs::path& path, const std::map<std::string, Array>& arrays,
+Module parse_json(std::string_view json, const fs::path& path, const std::map<std::string, Array>& arrays,
                   std::vector<fs::path> files) {
   const embedded::DefaultFloatMode mode;
   const std::shared_ptr<const text::Source> source = text::make_source(path.string(), json);
@@ -42,11 +42,11 @@ bool is_same(const Array& a, const Array& b) {
 }  // namespace
 
 Module parse_jaxpr(std::string_view json, const fs::path& path, const std::map<std::string, Array>& arrays) {
-  return parse_from(json, path, arrays, {});
+  return parse_json(json, path, arrays, {});
 }
 
 Module load_jaxpr(const fs::path& path) {
-  return parse_from(InputFile(path).read(text::largest_text + 1), path, {}, {path});
+  return parse_json(InputFile(path).read(text::largest_text + 1), path, {}, {path});
 }
 
 std::string to_jaxpr(const Program& program) { return write_jaxpr(document_of(program).top); }

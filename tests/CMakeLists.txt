@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-# Tests spend their time in the library and in generated code, so optimising them further only slows the build.
+# Tests spend their time in the library and in generated code, and the rest in support/, so optimising further only slows the build.
 string(REPLACE "-O2" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 if(TENLOOM_SANITIZE)
@@ -20,11 +20,17 @@ list(TRANSFORM folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES folders)
 foreach(folder ${folders})
   tenloom_add_part(tenloom_tests ${folder} doctest::doctest)
-  # Instrumented assertions take far longer to compile with any optimisation, and the hot loops are in support/.
-  if(TENLOOM_SANITIZE AND NOT folder STREQUAL "support")
+  # A local name of one file may be a global name of another that is compiled with it.
+  set_target_properties(tenloom_tests_${folder} PROPERTIES TENLOOM_MAY_SHADOW ${TENLOOM_UNITY})
+  if(NOT folder STREQUAL "support")
     target_compile_options(tenloom_tests_${folder} PRIVATE -O0)
   endif()
+  target_compile_definitions(tenloom_tests_${folder} PRIVATE TENLOOM_SOURCE="${PROJECT_SOURCE_DIR}"
+    TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases" TENLOOM_COMMAND="$<TARGET_FILE:tenloom_cli>")
 endforeach()
+
+# This replaces operator new, which g++ misjudges where it sees both that and its users.
+set_source_files_properties(support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(fuzz)
 
@@ -32,17 +38,8 @@ add_executable(tenloom_sweep sweep/main.cpp)
 target_link_libraries(tenloom_sweep PRIVATE tenloom::tenloom tenloom_options)
 target_compile_options(tenloom_sweep PRIVATE -O2)
 
-# These run the built command.
 target_link_libraries(tenloom_tests_cli PRIVATE nlohmann_json::nlohmann_json)
-target_compile_definitions(tenloom_tests_cli PRIVATE
-  TENLOOM_COMMAND="$<TARGET_FILE:tenloom_cli>" TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
 add_dependencies(tenloom_tests tenloom_cli)
-
-target_compile_definitions(tenloom_tests_proofs PRIVATE TENLOOM_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cases")
-target_compile_definitions(tenloom_tests_docs PRIVATE TENLOOM_DOCS="${PROJECT_SOURCE_DIR}/docs")
-
-set_source_files_properties(runtime/toolchain_test.cpp codegen/standalone_test.cpp codegen/standalone_library_test.cpp
-  PROPERTIES COMPILE_DEFINITIONS TENLOOM_SOURCE="${PROJECT_SOURCE_DIR}")
 
 # CTest sees one test for each file, and so can run the files side by side.
 list(FILTER sources EXCLUDE REGEX "^support/|^main.cpp$")

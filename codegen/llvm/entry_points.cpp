@@ -14,8 +14,6 @@
 namespace tenloom::loops {
 namespace {
 
-constexpr int cache_line_bytes = 64;
-
 /// No C symbol has a dot, so `name` should.
 llvm::GlobalVariable* add_global(llvm::Module& module, llvm::Constant* value, const std::string& name) {
   // The module owns it.

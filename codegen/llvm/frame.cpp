@@ -16,7 +16,6 @@ namespace tenloom::loops {
 namespace {
 
 constexpr std::size_t longest_identifier = 64;
-constexpr int cache_line_bytes = 64;
 
 llvm::Align alignment_of(const Access& access) { return llvm::Align(size_of(access.buffer->element)); }
 

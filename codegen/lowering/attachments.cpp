@@ -9,7 +9,6 @@
 namespace tenloom::loops {
 namespace {
 
-constexpr std::int64_t cache_line = 64;
 constexpr std::int64_t tallest_window = 1 << 16;
 
 }  // namespace
@@ -154,7 +153,7 @@ void Attachments::prefetch(const Prefetch& request, int depth) {
       return builder.fetch(context_.home_of(request.source).at(request.source.component(), indices));
     // It does not matter if this passes the tensor's end, but a wild extent would waste time.
     const Index extent = min((*now)[axis].extent(), request.source.shape()[static_cast<int>(axis)].index());
-    const std::int64_t step = axis + 1 == now->size() ? cache_line / size_of(request.source.dtype()) : 1;
+    const std::int64_t step = axis + 1 == now->size() ? cache_line_bytes / size_of(request.source.dtype()) : 1;
     const Var line("line");
     indices.push_back(ahead((*now)[axis].begin) + line * Index(step));
     builder.loop({line, {0, ceil_div(extent, step)}}, open);

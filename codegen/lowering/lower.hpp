@@ -4,6 +4,7 @@
 
 #include "codegen/loops.hpp"
 #include "edsl/index/facts.hpp"
+#include "schedules/plan.hpp"
 
 namespace tenloom::loops {
 

@@ -14,19 +14,23 @@ constexpr std::int64_t most_blocks = 1 << 16;
 bool is_single(const NestLoop* loop) { return !loop || loop->most == 1; }
 Index extent_of(const NestLoop* loop) { return loop ? loop->range.extent() : 1; }
 
+}  // namespace
+
 /// Reduction loops that step evenly through both factors, seen as one.
-struct Run {
+struct EvenLoops {
   Index extent;
   Index a_stride;
   Index b_stride;
   std::int64_t most = 0;  ///< A constant bound on the extent, or 0 if there is none.
 };
 
+namespace {
+
 /// The pairs of offsets at each point of `runs`, which are innermost first, if they are few and constant. The
 /// last may be cut short, which leaves the start of the table.
-std::optional<std::vector<std::int64_t>> tabulate(std::span<const Run> runs) {
+std::optional<std::vector<std::int64_t>> tabulate(std::span<const EvenLoops> runs) {
   std::vector<std::int64_t> offsets = {0, 0};
-  for (const Run& run : runs) {
+  for (const EvenLoops& run : runs) {
     const auto& [extent, a_stride, b_stride, most] = run;
     const std::int64_t count = std::ssize(offsets) / 2;
     const std::int64_t steps = extent.as_constant().value_or(&run == &runs.back() ? most : 0);
@@ -47,7 +51,7 @@ std::optional<std::vector<std::int64_t>> tabulate(std::span<const Run> runs) {
 
 /// The innermost run of reduction loops, and a table of offsets for the rest.
 struct TileCall::Depth {
-  Run run{1, 0, 0};
+  EvenLoops run{1, 0, 0};
   RoutineCall::Argument blocks = std::monostate();
   Index block_count = 1;
 };
@@ -100,8 +104,8 @@ Access TileCall::locate(const Expr& factor) const {
 }
 
 TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b) const {
-  std::vector<Run> runs;  // Innermost first.
-  Index singles = 1;      // 0 if a loop of at most one iteration is empty.
+  std::vector<EvenLoops> runs;  // Innermost first.
+  Index singles = 1;            // 0 if a loop of at most one iteration is empty.
   for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) {
     if (!loop->reduces()) continue;
     const std::optional<Index> a_stride = stride(a, &*loop);
@@ -111,7 +115,7 @@ TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b
                        "move it outside, or pack the factors");
     }
     const Index extent = context_.builder.facts().simplify(max(loop->range.extent(), 0));
-    const auto continues = [&](const Run& run) {
+    const auto continues = [&](const EvenLoops& run) {
       return *a_stride == run.a_stride * run.extent && *b_stride == run.b_stride * run.extent;
     };
     if (is_single(&*loop) || extent == 0)
@@ -134,7 +138,7 @@ TileCall::Depth TileCall::merge_reduction_loops(const Access& a, const Access& b
   }
   depth.blocks =
       Access{make_constant_buffer(stage_.name + "_blocks", Array::of({std::ssize(*offsets)}, *offsets)), {0}};
-  for (const Run& run : std::span(runs).subspan(1)) depth.block_count = depth.block_count * run.extent;
+  for (const EvenLoops& run : std::span(runs).subspan(1)) depth.block_count = depth.block_count * run.extent;
   return depth;
 }
 

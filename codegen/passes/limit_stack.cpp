@@ -12,12 +12,12 @@ namespace {
 
 /// For a procedure and those that it invokes.
 constexpr std::int64_t most_stack_bytes = 64 << 10;
-constexpr std::int64_t alignment = 64;
 
 using Replacements = std::unordered_map<Buffer, Buffer>;
 
 std::int64_t bytes_of(const Buffer& buffer) {
-  return (product(buffer->extents).constant() * size_of(buffer->element) + alignment - 1) / alignment * alignment;
+  return (product(buffer->extents).constant() * size_of(buffer->element) + cache_line_bytes - 1) / cache_line_bytes *
+         cache_line_bytes;
 }
 
 void replace(Procedure& procedure, const Replacements& replacements) {

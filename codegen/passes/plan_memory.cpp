@@ -11,8 +11,6 @@
 namespace tenloom::loops {
 namespace {
 
-constexpr std::int64_t alignment = 64;
-
 class MemoryPlanner {
  public:
   MemoryPlanner(Program& program, const Facts& facts) : program_(program), facts_(facts) {}
@@ -78,7 +76,8 @@ class MemoryPlanner {
       if (!allocate) continue;
       if (slots.empty()) last = last_uses(body);
       const BufferInfo& buffer = *allocate->buffer;
-      const Index bytes = ceil_div(product(buffer.extents) * size_of(buffer.element), alignment) * alignment;
+      const Index bytes =
+          ceil_div(product(buffer.extents) * size_of(buffer.element), cache_line_bytes) * cache_line_bytes;
       Slot* slot = best_fit(slots, position, bytes);
       if (!slot) slot = &slots.emplace_back(Slot{bytes});
       slot->bytes = larger(slot->bytes, bytes);

@@ -36,7 +36,7 @@ const Set& Step::domain() const {
 
 bool Step::holds(const Step& other) const { return &other == this || (other.parent && holds(*other.parent)); }
 
-Trace::Trace(const Program& program, const Procedure& procedure, const Premises& premises)
+Trace::Trace(const loops::Program& program, const Procedure& procedure, const Premises& premises)
     : program_(program), solver_(premises.budget) {
   for (const auto& [name, value] : premises.sizes) variables_[Var::dimension(name)] = value;
   Set given = solver_.everything();

@@ -58,7 +58,7 @@ class ScatterPullBack {
 
   TenExpr gathered(Op combine, const Rule& rule) const {
     const auto [base, values] = by_rule(rule);
-    return scatter(base, scatter_.indices, values, {combine, scatter_.drops});
+    return make_scatter("scatter", {base, scatter_.indices, values, combine, scatter_.drops});
   }
 
   /// Only the last value for an element counts.

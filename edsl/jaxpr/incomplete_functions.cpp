@@ -20,7 +20,7 @@ struct Term {
 using Terms = Term (*)(const Operands& x, const Expr& n);
 
 /// The terms that are needed grow as the square root of a parameter.
-constexpr int most_terms = 100'000;
+constexpr int longest_series = 100'000;
 
 /// The denominator of such a fraction, by Lentz's method. An element stops changing once it has converged, so it does
 /// not depend on its neighbours.
@@ -41,7 +41,7 @@ TenExpr continued_fraction(const ShapeExpr& shape, const std::function<Operands(
                       upper, lower};
     });
     const TenExpr is_any_open = shape.rank() == 0 ? next[0] : max(next[0]);
-    next.insert(next.begin(), {make_compute("goes_on", {}, {is_any_open() && n() < most_terms}), n + 1});
+    next.insert(next.begin(), {make_compute("goes_on", {}, {is_any_open() && n() < longest_series}), n + 1});
     return next;
   })[3];
 }

@@ -16,7 +16,7 @@ constexpr std::size_t most_terms = 64;
 /// Powers of powers grow exponentially, even within one term. So atoms are limited as letters are.
 bool is_small(const Index& size) {
   std::size_t atoms = 0;
-  for_each_atom(size, [&](const Atom&) { ++atoms; });
+  for_each_atom(size, [&](const tenloom::Atom&) { ++atoms; });
   return size.terms().size() <= most_terms && atoms <= longest_size;
 }
 

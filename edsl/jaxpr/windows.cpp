@@ -34,7 +34,7 @@ Primitive unless_empty(int operands, const std::function<TenExpr(const Call&)>& 
   });
 }
 
-TenExpr reduce_by_jaxpr(const Call& call) {
+TenExpr reduce_window_by_jaxpr(const Call& call) {
   const TenExpr x = call.tensor(0);
   const std::vector<Expr> start = initial_values(call, 1);
   return reduce_window("reduce_window", x, window_of(call, x.rank()), start[0],
@@ -78,7 +78,7 @@ void add_windows(Primitives& primitives) {
                          return reduce_window(call.name(), x, window_of(call, x.rank()), reducer);
                        }));
   }
-  primitives.emplace("reduce_window", unless_empty(2, reduce_by_jaxpr));
+  primitives.emplace("reduce_window", unless_empty(2, reduce_window_by_jaxpr));
   primitives.emplace("select_and_gather_add",
                      unless_empty(2, [](const Call& call) { return at_extremes(call, call.tensor(0)); }));
   primitives.emplace("select_and_scatter_add", single(2, select_and_scatter_add));

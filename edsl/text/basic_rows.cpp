@@ -47,7 +47,7 @@ Value convert(const Call& call, Op op) {
   return apply_to_values(op, std::array{call.value("x")}, call->type(call["type"]));
 }
 
-constexpr Operator rows[] = {
+constexpr Operator basic_rows[] = {
     {"bitcast", "type x", [](const Call& call) { return convert(call, Op::bitcast); }},
     {"cast", "type x", [](const Call& call) { return convert(call, Op::cast); }},
     {"clamp", "x least most",
@@ -65,6 +65,6 @@ constexpr Operator rows[] = {
 
 }  // namespace
 
-std::span<const Operator> basic_operators() { return rows; }
+std::span<const Operator> basic_operators() { return basic_rows; }
 
 }  // namespace tenloom::text

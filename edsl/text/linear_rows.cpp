@@ -29,7 +29,7 @@ constexpr std::string_view plain = "x w stride padding dilation groups";
 constexpr std::string_view depthwise = "x w stride padding dilation";
 constexpr std::string_view transposed = "x w stride padding dilation groups output_padding";
 
-constexpr Operator rows[] = {
+constexpr Operator linear_rows[] = {
     {"conv1d", plain, call_convolution<ConvOptions, conv1d>},
     {"conv2d_hwcn", plain, call_convolution<ConvOptions, conv2d_hwcn>},
     {"conv2d_nchw", plain, call_convolution<ConvOptions, conv2d_nchw>},
@@ -48,6 +48,6 @@ constexpr Operator rows[] = {
 
 }  // namespace
 
-std::span<const Operator> linear_operators() { return rows; }
+std::span<const Operator> linear_operators() { return linear_rows; }
 
 }  // namespace tenloom::text

@@ -81,7 +81,7 @@ Value call_join(const Call& call) {
   return Join(call.tensors(call["tensors"]), call.axis("axis").value_or(0));
 }
 
-constexpr Operator rows[] = {
+constexpr Operator movement_rows[] = {
     {"arange", "start stop step dtype", call_arange},
     {"broadcast_to", "x shape",
      [](const Call& call) -> Value { return broadcast_to(call.tensor("x"), shape_of(call)); }},
@@ -121,6 +121,6 @@ constexpr Operator rows[] = {
 
 }  // namespace
 
-std::span<const Operator> movement_operators() { return rows; }
+std::span<const Operator> movement_operators() { return movement_rows; }
 
 }  // namespace tenloom::text

@@ -76,7 +76,7 @@ Value call_squared_error(const Call& call) {
 constexpr std::string_view max_pool = "x window stride padding dilation ceil_mode";
 constexpr std::string_view avg_pool = "x window stride padding ceil_mode count_include_pad";
 
-constexpr Operator rows[] = {
+constexpr Operator network_rows[] = {
     {"attention", "query key value mask causal scale", call_attention},
     {"avg_pool1d", avg_pool, call_avg_pool<avg_pool1d>},
     {"avg_pool2d", avg_pool, call_avg_pool<avg_pool2d>},
@@ -98,6 +98,6 @@ constexpr Operator rows[] = {
 
 }  // namespace
 
-std::span<const Operator> network_operators() { return rows; }
+std::span<const Operator> network_operators() { return network_rows; }
 
 }  // namespace tenloom::text

@@ -15,10 +15,6 @@ std::array<std::span<const Operator>, 5> plain_operators() {
   return {basic_operators(), movement_operators(), linear_operators(), network_operators(), reduction_operators()};
 }
 
-}
-return nullptr;
-}
-
 const Operator* find_row(std::span<const Operator> rows, std::string_view name) {
   const auto row = std::ranges::find(rows, name, &Operator::name);
   return row == rows.end() ? nullptr : &*row;

@@ -34,7 +34,7 @@ Value call_cumsum(const Call& call) {
   return cumsum(call.tensor("x"), {call.axis("axis"), call.flag("reverse"), call.type("dtype")});
 }
 
-constexpr Operator rows[] = {
+constexpr Operator reduction_rows[] = {
     {"argmax", "x axis keepdims", call_tensor_reduction<ReduceOptions, argmax>},
     {"argmin", "x axis keepdims", call_tensor_reduction<ReduceOptions, argmin>},
     {"cumsum", "x axis reverse dtype", call_cumsum},
@@ -77,7 +77,7 @@ constexpr Reduction scalar_rows[] = {
 
 }  // namespace
 
-std::span<const Operator> reduction_operators() { return rows; }
+std::span<const Operator> reduction_operators() { return reduction_rows; }
 std::span<const Reduction> scalar_reductions() { return scalar_rows; }
 
 }  // namespace tenloom::text

@@ -96,7 +96,7 @@ Value run_differentiate(const Call& call) {
   return one_or_tuple(differentiate(call.tensor("y"), xs, options));
 }
 
-constexpr Operator rows[] = {
+constexpr Operator structural_rows[] = {
     {"choose", "selector branches operands", run_choose},
     {"differentiate", "y x head", run_differentiate},
     {"scan", "body carry over with reverse length history", run_scan},
@@ -110,7 +110,7 @@ constexpr Operator rows[] = {
 
 }  // namespace
 
-std::span<const Operator> structural_operators() { return rows; }
+std::span<const Operator> structural_operators() { return structural_rows; }
 
 bool takes_bodies(std::string_view name) { return name == "scan" || name == "while_loop" || name == "choose"; }
 

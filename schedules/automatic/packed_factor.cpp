@@ -13,7 +13,7 @@ namespace {
 
 /// How many steps of the depth are packed for every panel before the next are begun, so that each row of the source is
 /// read in order and each panel is written in long pieces.
-constexpr std::int64_t rows_at_a_time = 16;
+constexpr std::int64_t rows_packed_at_a_time = 16;
 
 /// Whether the packer can make a stage over (batch, `depth`, `position`), one block of the depth at a time. The first
 /// `blocked` axes of the depth are not whole in a block.
@@ -167,7 +167,7 @@ void PackedFactor::schedule(Schedule& schedule, const FactorBlocking& blocking, 
     inner.back() = vectors;
     outer.push_back(position);
   } else if (traits_.source == Source::contiguous && inner.size() == 1) {
-    const auto [rows, row] = stage.split(inner[0], rows_at_a_time);
+    const auto [rows, row] = stage.split(inner[0], rows_packed_at_a_time);
     outer.insert(outer.end(), {rows, vectors});
     inner = {row};
   } else {

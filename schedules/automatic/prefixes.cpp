@@ -12,16 +12,16 @@
 namespace tenloom {
 namespace {
 
-constexpr std::int64_t column_block = 512;
+constexpr std::int64_t prefix_column_block = 512;
 /// No power of two, so that neighbouring blocks fall in different sets of the cache.
 constexpr std::int64_t block_length = longest_chain - 32;
 constexpr double unknown_length = 1 << 20;
 
 /// Neighbouring results along the last axis accumulate side by side.
 void schedule_down_columns(Stage stage, std::vector<Axis> outer, const Axis& step, int lanes, double work) {
-  const auto [block, rest] = stage.split(outer.back(), column_block);
+  const auto [block, rest] = stage.split(outer.back(), prefix_column_block);
   const auto [vector, lane] = stage.split(rest, lanes);
-  const double width = std::min<double>(estimate(outer.back()->range.extent()), column_block);
+  const double width = std::min<double>(estimate(outer.back()->range.extent()), prefix_column_block);
   outer.back() = block;
   stage.reorder(chained({outer, {step, vector, lane}})).vectorize(lane);
   share_among_threads(stage, outer, work * width);

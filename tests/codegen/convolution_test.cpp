@@ -7,8 +7,6 @@
 namespace tenloom::testing {
 namespace {
 
-constexpr auto both = Harness::Backends::both;
-
 /// Many layers in one function, so that the C++ compiler runs once.
 class Layers {
  public:

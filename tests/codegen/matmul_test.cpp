@@ -7,8 +7,6 @@
 namespace tenloom::testing {
 namespace {
 
-constexpr auto both = Harness::Backends::both;
-
 TenExpr product_of(const TenExpr& a, const TenExpr& b, const std::string& name = "c") {
   const Axis k = reduce_axis("k", a.shape()[1]);
   return compute(name, {a.shape()[0], b.shape()[1]},

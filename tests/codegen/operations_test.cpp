@@ -15,7 +15,7 @@ namespace {
 const std::vector<DType> all_types = {boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64};
 
 template <class T>
-std::vector<T> edge_values() {
+std::vector<T> extreme_values() {
   using Limits = std::numeric_limits<T>;
   std::vector<T> values = {Limits::lowest(), Limits::max()};
   if constexpr (std::is_floating_point_v<T>) {
@@ -36,8 +36,8 @@ std::vector<Array> edge_pairs(DType type) {
   return visit_dtype(type, []<class T>(T) {
     std::vector<T> left;
     std::vector<T> right;
-    for (const T a : edge_values<T>()) {
-      for (const T b : edge_values<T>()) {
+    for (const T a : extreme_values<T>()) {
+      for (const T b : extreme_values<T>()) {
         left.push_back(a);
         right.push_back(b);
       }

@@ -65,7 +65,7 @@ void check_results(std::string text) {
 
 TEST_CASE("the manual's programs run, and its loops are the compiler's") {
   int blocks = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(TENLOOM_DOCS)) {
+  for (const auto& entry : std::filesystem::directory_iterator(TENLOOM_SOURCE "/docs")) {
     std::string page = read_file(entry.path());
     const std::string original = page;
     std::string definition;

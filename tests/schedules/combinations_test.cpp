@@ -12,8 +12,6 @@
 namespace tenloom::testing {
 namespace {
 
-constexpr auto both = Harness::Backends::both;
-
 Schedule scheduled(const std::string& definition, const std::string& steps) {
   return *parse(fmt::format("{}\nschedule f {{ {} }}", definition, steps)).back().schedule();
 }

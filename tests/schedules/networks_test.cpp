@@ -12,8 +12,6 @@
 namespace tenloom::testing {
 namespace {
 
-constexpr auto both = Harness::Backends::both;
-
 bool uses_winograd(const Function& function, const Options& options = {}) {
   return occurrences(steps_of(function, options), "_products[") > 0;
 }

@@ -35,6 +35,8 @@ class Harness {
   std::vector<Kernel> kernels_;
 };
 
+inline constexpr auto both = Harness::Backends::both;
+
 /// The shape of `tensor` when the named dimensions have these values.
 std::vector<std::int64_t> shape_at(const TenExpr& tensor, const std::vector<DimensionValue>& dimensions);
 
