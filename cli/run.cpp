@@ -14,11 +14,11 @@ void check_outputs(const RunRequest& request, const Module& module, const Functi
   if (!request.outputs.empty() && request.outputs.size() != function.outputs().size()) {
     std::vector<std::string> names;
     for (const TenExpr& output : function.outputs()) names.push_back(output.name());
-    throw Error(
-        fmt::format("{} has {} ({}), but -o names {}", function.name(),
-                    fmt::format("{} output{}", names.size(), names.size() == 1 ? "" : "s"), fmt::join(names, ", "),
-                    fmt::format("{} file{}", request.outputs.size(), request.outputs.size() == 1 ? "" : "s")),
-        "give -o once for each output, in order, or not at all to print them");
+    const auto ending = [](std::size_t count) { return count == 1 ? "" : "s"; };
+    const std::size_t files = request.outputs.size();
+    throw Error(fmt::format("{} has {} output{} ({}), but -o names {} file{}", function.name(), names.size(),
+                            ending(names.size()), fmt::join(names, ", "), files, ending(files)),
+                "give -o once for each output, in order, or not at all to print them");
   }
   for (const std::filesystem::path& path : request.outputs) check_destination(path, module);
 }

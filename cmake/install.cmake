@@ -10,7 +10,7 @@ set_target_properties(tenloom_cli PROPERTIES EXPORT_NAME cli INSTALL_RPATH $ORIG
 
 install(TARGETS tenloom tenloom_runtime tenloom_cli EXPORT tenloom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tenloom TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(EXPORT tenloom NAMESPACE tenloom:: FILE tenloomTargets.cmake DESTINATION ${package_folder})

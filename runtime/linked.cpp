@@ -11,7 +11,6 @@
 #include "runtime/embedded/regions.hpp"
 #include "runtime/embedded/resources.hpp"
 #include "runtime/entry_sizes.hpp"
-#include "runtime/routines/table.hpp"
 #include "runtime/signature_text.hpp"
 #include "runtime/small_buffer.hpp"
 #include "runtime/target.hpp"
@@ -122,23 +121,3 @@ int tenloom_call(LinkedFunction* function, const tenloom_context* context, ...) 
 void tenloom_record_fault(embedded::Call* call, std::int64_t site, std::int64_t index) {
   record_fault(call, site, index);
 }
-
-// Only a macro can put a symbol's name together.
-#define TENLOOM_EXPORT_ROUTINES(type, T, target)                                             \
-  extern "C" void tenloom_tile_##type##_##target(const embedded::Tile<T>& task) {            \
-    target##_routines.of_##type.tile(task);                                                  \
-  }                                                                                          \
-  extern "C" void tenloom_pack_patches_##type##_##target(const embedded::Patches<T>& task) { \
-    target##_routines.of_##type.pack_patches(task);                                          \
-  }
-#define TENLOOM_EXPORT_TARGET(target)         \
-  TENLOOM_EXPORT_ROUTINES(f32, float, target) \
-  TENLOOM_EXPORT_ROUTINES(f64, double, target) TENLOOM_EXPORT_ROUTINES(i32, std::int32_t, target)
-
-TENLOOM_EXPORT_TARGET(generic)
-#if defined(__x86_64__)
-TENLOOM_EXPORT_TARGET(avx2)
-TENLOOM_EXPORT_TARGET(avx512)
-#elif defined(__aarch64__)
-TENLOOM_EXPORT_TARGET(neon)
-#endif

@@ -3,10 +3,6 @@
 #include <array>
 #include <chrono>
 
-#include <fmt/format.h>
-
-#include <tenloom/runtime/error.hpp>
-
 #include "runtime/routines/table.hpp"
 
 namespace tenloom {
@@ -36,17 +32,6 @@ void* address_in(const RoutinesOf<T>& routines, Routine routine) {
 }
 
 }  // namespace
-
-const RoutineTable& table_of(const Target& target) {
-#if defined(__x86_64__)
-  if (target.name == "avx512") return avx512_routines;
-  if (target.name == "avx2") return avx2_routines;
-#elif defined(__aarch64__)
-  if (target.name == "neon") return neon_routines;
-#endif
-  if (target.architecture.empty()) return generic_routines;
-  throw Error(fmt::format("target {} is for {}, which this machine is not", target.name, target.architecture));
-}
 
 const RoutineInfo& info(Routine routine) {
   static constexpr RoutineInfo tile{"tile", "Tile", tile_fields};

@@ -8,6 +8,8 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "runtime/routines/table.hpp"
+
 namespace tenloom {
 namespace {
 
@@ -36,6 +38,20 @@ const Target& target_named(std::string_view name) {
   }
   throw Error(fmt::format("there is no target named \"{}\"", name),
               fmt::format("the targets are native, {}", fmt::join(names, ", ")));
+}
+
+// Each is in a source of runtime/routines/, and only on its own architecture.
+extern const RoutineTable avx512_routines, avx2_routines, neon_routines, generic_routines;
+
+const RoutineTable& table_of(const Target& target) {
+#if defined(__x86_64__)
+  if (target.name == "avx512") return avx512_routines;
+  if (target.name == "avx2") return avx2_routines;
+#elif defined(__aarch64__)
+  if (target.name == "neon") return neon_routines;
+#endif
+  if (target.architecture.empty()) return generic_routines;
+  throw Error(fmt::format("target {} is for {}, which this machine is not", target.name, target.architecture));
 }
 
 bool runs_here(const Target& target) {

@@ -22,16 +22,6 @@
 #pragma clang attribute pop
 #endif
 
-namespace tenloom {
-
-using embedded::Avx2;
-
-const RoutineTable avx2_routines = {
-    .of_f32 = {embedded::tile<Avx2, float>, embedded::pack_patches<Avx2, float>},
-    .of_f64 = {embedded::tile<Avx2, double>, embedded::pack_patches<Avx2, double>},
-    .of_i32 = {embedded::tile<Avx2, std::int32_t>, embedded::pack_patches<Avx2, std::int32_t>},
-};
-
-}  // namespace tenloom
+TENLOOM_DEFINE_ROUTINES(avx2, Avx2)
 
 #endif

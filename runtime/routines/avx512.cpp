@@ -23,16 +23,6 @@
 #pragma clang attribute pop
 #endif
 
-namespace tenloom {
-
-using embedded::Avx512;
-
-const RoutineTable avx512_routines = {
-    .of_f32 = {embedded::tile<Avx512, float>, embedded::pack_patches<Avx512, float>},
-    .of_f64 = {embedded::tile<Avx512, double>, embedded::pack_patches<Avx512, double>},
-    .of_i32 = {embedded::tile<Avx512, std::int32_t>, embedded::pack_patches<Avx512, std::int32_t>},
-};
-
-}  // namespace tenloom
+TENLOOM_DEFINE_ROUTINES(avx512, Avx512)
 
 #endif

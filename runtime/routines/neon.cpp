@@ -9,16 +9,6 @@
 #include "runtime/embedded/tile.hpp"
 #include "runtime/routines/table.hpp"
 
-namespace tenloom {
-
-using embedded::Neon;
-
-const RoutineTable neon_routines = {
-    .of_f32 = {embedded::tile<Neon, float>, embedded::pack_patches<Neon, float>},
-    .of_f64 = {embedded::tile<Neon, double>, embedded::pack_patches<Neon, double>},
-    .of_i32 = {embedded::tile<Neon, std::int32_t>, embedded::pack_patches<Neon, std::int32_t>},
-};
-
-}  // namespace tenloom
+TENLOOM_DEFINE_ROUTINES(neon, Neon)
 
 #endif

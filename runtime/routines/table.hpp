@@ -23,13 +23,27 @@ struct detail::RoutineTable {
   RoutinesOf<std::int32_t> of_i32;
 };
 
-/// Each is defined only on its own architecture.
-extern const RoutineTable avx512_routines;
-extern const RoutineTable avx2_routines;
-extern const RoutineTable neon_routines;
-extern const RoutineTable generic_routines;
-
 /// Throws unless `target` is one of this machine's architecture.
 const RoutineTable& table_of(const Target& target);
 
 }  // namespace tenloom
+
+// Defines the table `target`_routines over a SIMD layer, and the C symbols that emitted LLVM IR calls, such as
+// tenloom_tile_f32_avx2. Only a macro can put those names together.
+#define TENLOOM_DEFINE_ROUTINES(target, Simd)                                                                     \
+  TENLOOM_EXPORT_ROUTINES(f32, float, target, Simd)                                                               \
+  TENLOOM_EXPORT_ROUTINES(f64, double, target, Simd)                                                              \
+  TENLOOM_EXPORT_ROUTINES(i32, std::int32_t, target, Simd)                                                        \
+  namespace tenloom {                                                                                             \
+  extern const RoutineTable target##_routines = {{tenloom_tile_f32_##target, tenloom_pack_patches_f32_##target},  \
+                                                 {tenloom_tile_f64_##target, tenloom_pack_patches_f64_##target},  \
+                                                 {tenloom_tile_i32_##target, tenloom_pack_patches_i32_##target}}; \
+  }
+
+#define TENLOOM_EXPORT_ROUTINES(type, T, target, Simd)                                                \
+  extern "C" void tenloom_tile_##type##_##target(const tenloom::embedded::Tile<T>& task) {            \
+    tenloom::embedded::tile<tenloom::embedded::Simd, T>(task);                                        \
+  }                                                                                                   \
+  extern "C" void tenloom_pack_patches_##type##_##target(const tenloom::embedded::Patches<T>& task) { \
+    tenloom::embedded::pack_patches<tenloom::embedded::Simd, T>(task);                                \
+  }
