@@ -49,6 +49,9 @@ foreach(source ${sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
     ENVIRONMENT_MODIFICATION "${test_environment}")
 endforeach()
+# The longest start first, so that none is left to run alone.
+set_tests_properties(codegen/random_test cli/cases_test schedules/networks_test codegen/operations_test hardening/targets_test
+  PROPERTIES COST 60)
 if(TENLOOM_SANITIZE)
   set_property(TEST hardening/large_tensors_test APPEND PROPERTY ENVIRONMENT OPTIMISATION=-O1)
 endif()

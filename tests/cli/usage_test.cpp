@@ -17,7 +17,7 @@ TEST_CASE("the command gives help and its version") {
 
 TEST_CASE("wrong usage exits with 2, before any file is read") {
   const Workspace workspace;
-  workspace.check_refusal({}, 2, "run, emit, bench or tune");
+  workspace.check_refusal({}, 2, "run, emit, bench, check or tune");
   workspace.check_refusal({"rnu"}, 2, "rnu");
   workspace.check_refusal({"run"}, 2, "tenloom run --help");
   workspace.check_refusal({"run", "f.ten", "--fast"}, 2, "--fast");

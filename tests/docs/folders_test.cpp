@@ -44,7 +44,7 @@ std::vector<Rule> folder_rules() {
       {"edsl/text/grammar.cpp", plus(edsl, {"boost/"})},
       {"edsl/", edsl},
       {"schedules/", schedules},
-      {"codegen/llvm/", plus(codegen, {"llvm/"})},
+      {"codegen/llvm/", plus(codegen, {"llvm/", "llvm-c/"})},
       {"codegen/proofs/sets.cpp", plus(codegen, {"isl/"})},
       {"codegen/", codegen},
       {"cli/", plus(system, {"tenloom/", "cli/", "CLI/", "runtime/files.hpp"})},

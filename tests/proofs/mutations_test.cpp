@@ -147,17 +147,20 @@ TEST_CASE("a dropped guard is caught") {
 }
 
 TEST_CASE("a vector that has lost its mask is caught") {
+  // The rows of scratch may have room for whole vectors.
+  const auto unmask = [](Access& access) {
+    return access.buffer->storage <= Storage::output && std::exchange(access.mask, std::nullopt).has_value();
+  };
   for (const char* text :
        {"def f(x: f32[n, m]) -> y { y = softmax(x) }", "def f(x: f32[n, m], b: f32[m]) -> y { y = x + b }"}) {
     Mutant loads(text);
-    loads.in<Define>(loads.subject().vectorised, [](Define& define) {
+    loads.in<Define>(loads.subject().vectorised, [&](Define& define) {
       auto* load = std::get_if<Load>(&define.computation);
-      return load && define.value.type.lanes > 1 && std::exchange(load->access.mask, std::nullopt).has_value();
+      return load && define.value.type.lanes > 1 && unmask(load->access);
     });
     loads.refutes(Property::bounds);
     Mutant stores(text);
-    stores.in<Store>(stores.subject().vectorised,
-                     [](Store& store) { return std::exchange(store.access.mask, std::nullopt).has_value(); });
+    stores.in<Store>(stores.subject().vectorised, [&](Store& store) { return unmask(store.access); });
     stores.refutes(Property::bounds);
   }
 }

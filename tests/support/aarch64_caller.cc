@@ -21,15 +21,13 @@
 
 using namespace tenloom;
 
-// What the JIT's linker would supply.
-extern "C" {
-void tenloom_record_fault(embedded::Call* call, std::int64_t site, std::int64_t at) { record_fault(call, site, at); }
-void tenloom_tile_f32_neon(const embedded::Tile<float>& task) { neon_routines.of_f32.tile(task); }
-void tenloom_tile_f64_neon(const embedded::Tile<double>& task) { neon_routines.of_f64.tile(task); }
-void tenloom_tile_i32_neon(const embedded::Tile<std::int32_t>& task) { neon_routines.of_i32.tile(task); }
-void tenloom_pack_patches_f32_neon(const embedded::Patches<float>& task) { neon_routines.of_f32.pack_patches(task); }
-void tenloom_pack_patches_f64_neon(const embedded::Patches<double>& task) { neon_routines.of_f64.pack_patches(task); }
-void tenloom_pack_patches_i32_neon(const embedded::Patches<int>& task) { neon_routines.of_i32.pack_patches(task); }
+namespace tenloom {
+extern const RoutineTable neon_routines;
+}
+
+// The JIT's linker would supply this.
+extern "C" void tenloom_record_fault(embedded::Call* call, std::int64_t site, std::int64_t at) {
+  record_fault(call, site, at);
 }
 
 namespace {
