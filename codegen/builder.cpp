@@ -195,6 +195,11 @@ Body Builder::nested(const Emit& emit) {
 void Builder::loop(For header, const Emit& body) {
   header.range = {facts_.simplify(header.range.begin), facts_.simplify(header.range.end)};
   if (facts_.proves(-header.range.extent())) return;
+  // A later pass may know less than is known here, and still has to see that the loop is short.
+  if (header.kind == LoopKind::vector && !header.range.extent().is_constant()) {
+    if (const std::optional<std::int64_t> most = facts_.greatest(header.range.extent()))
+      header.range.end = min(header.range.end, header.range.begin + *most);
+  }
   const Facts::Scope scope(facts_);
   facts_.assume(header.var, header.range);
   if (header.range.begin.is_constant() && header.range.extent() == 1) return body();

@@ -204,7 +204,7 @@ struct If {
   Body otherwise;
 };
 
-/// Ends the loop whose body holds it, if the scalar bool `when` holds. That loop is serial.
+/// Ends the loop whose body holds it, if the scalar bool `when` holds. That loop is serial, and has only one.
 struct Leave {
   Value when;
 };

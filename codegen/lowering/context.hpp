@@ -25,6 +25,8 @@ struct Context {
   /// For a stage that is attached further in, the part that the open loops allow it, where others have relied on that.
   std::unordered_map<int, Box> limits;
   std::vector<std::string> faults;
+  /// For a stage whose definition stands for one piece of it at a time, the value of the whole.
+  std::unordered_map<int, Expr> whole_values;
   std::vector<std::shared_ptr<const Intent>> packed;
 
   /// For each region, and for none, the nodes with loops of their own in the order in which they run.

@@ -11,7 +11,7 @@ namespace {
 
 bool has_index(const Expr& expr) { return expr->index.has_value(); }
 
-bool is_affine_condition(const Expr& condition) {
+bool is_about_indices(const Expr& condition) {
   return std::ranges::all_of(post_order({&condition, 1}, is_connective),
                              [](const Expr& part) { return is_connective(part) || cases_of(part, true).exact; });
 }
@@ -25,7 +25,7 @@ std::optional<std::vector<Expr>> moved_reads(const Expr& value) {
     const Expr part = pending.back();
     pending.pop_back();
     if (!seen.insert(part.node()).second || part->as<node::Constant>()) continue;
-    if (part->is(Op::select) && is_affine_condition(part->operands[0]))
+    if (part->is(Op::select) && is_about_indices(part->operands[0]))
       pending.insert(pending.end(), part->operands.begin() + 1, part->operands.end());
     else if (part->as<node::Read>() && std::ranges::all_of(part->operands, has_index))
       reads.push_back(part);
@@ -52,9 +52,12 @@ bool is_connective(const Expr& expr) {
   return expr.dtype() == boolean && std::ranges::any_of(connectives, [&](Op op) { return expr->is(op); });
 }
 
-std::shared_ptr<const Intent> intent_of(Context& context, int id, const Box& region, const Expr& value,
+std::shared_ptr<const Intent> intent_of(Context& context, int id, const Box& region, int component,
                                         const std::function<Access(std::vector<Index>)>& destination) {
-  const std::optional<std::vector<Expr>> reads = context.states_intents ? moved_reads(value) : std::nullopt;
+  if (!context.states_intents) return nullptr;
+  const Expr value =
+      context.whole_values.contains(id) ? context.whole_values.at(id) : context.definitions[id].bodies[component];
+  const std::optional<std::vector<Expr>> reads = moved_reads(value);
   if (!reads) return nullptr;
   Intent intent{.value = value};
   std::vector<Index> point;

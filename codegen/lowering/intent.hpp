@@ -24,9 +24,9 @@ struct Intent {
 /// Whether an expression is "and", "or" or "not" of bools.
 bool is_connective(const Expr& expr);
 
-/// The intent of storing `value`, a body of stage `id`, for `region`. Null unless intents are wanted and it only moves
-/// data. `destination` is in terms of the stage's axes.
-std::shared_ptr<const Intent> intent_of(Context& context, int id, const Box& region, const Expr& value,
+/// The intent of storing one of the tensors of stage `id` for `region`. Null unless intents are wanted and it only
+/// moves data. `destination` is in terms of the stage's axes.
+std::shared_ptr<const Intent> intent_of(Context& context, int id, const Box& region, int component,
                                         const std::function<Access(std::vector<Index>)>& destination);
 
 }  // namespace tenloom::loops

@@ -90,7 +90,7 @@ std::optional<Home> pack_constant(Context& context, int id) {
               [&]<class T>(T) { copy(packed.mutable_values<T>().data(), *to, data->values<T>().data(), *from); });
   home.views = {{make_constant_buffer(stage.name, packed)}};
   const auto destination = [&](const std::vector<Index>& point) { return home.at(0, point); };
-  if (auto intent = intent_of(context, id, domain_of(stage.definition), bodies[0], destination))
+  if (auto intent = intent_of(context, id, domain_of(stage.definition), 0, destination))
     context.packed.push_back(std::move(intent));
   return home;
 }

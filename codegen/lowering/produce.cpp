@@ -68,6 +68,7 @@ void make_home(Context& context, int id, const Allocator& allocate) {
 void lower_pieces(Context& context, int id) {
   const Definition whole = context.definitions[id];
   const int position = *context.plan.stages[id].partitioned;
+  context.whole_values.emplace(id, whole.bodies[0]);
   for (const auto& [range, value] : pieces_along(whole.bodies[0], whole.axes[position])) {
     const auto* read = value->as<node::Read>();
     const auto heir =

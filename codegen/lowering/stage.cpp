@@ -202,7 +202,7 @@ class StageLowering {
   }
 
   std::shared_ptr<const Intent> intent(int component, const View* mirror = nullptr) const {
-    return intent_of(context_, id_, region_, definition_.bodies[component], [&](const std::vector<Index>& point) {
+    return intent_of(context_, id_, region_, component, [&](const std::vector<Index>& point) {
       return mirror ? mirror->at(point) : context_.home_of(definition_.tensor).at(component, point);
     });
   }

@@ -55,8 +55,13 @@ Violation in_two_iterations(Inquiry& inquiry, const Step& loop, const Step& firs
   const bool is_ordered = loop.loop->kind == LoopKind::serial || loop.loop->kind == LoopKind::unrolled;
   const Set apart =
       inquiry.solver().holds(is_ordered || &first == &second ? other - var - 1 : max(other - var, var - other) - 1);
-  return {touching(inquiry, first, element) & twins(touching(inquiry, second, element)) & apart, first.touch->buffer,
-          element, [=, &second](const std::string& name, const Valuation& at) {
+  const Set again = touching(inquiry, second, element);
+  const Set both = touching(inquiry, first, element) & twins(again) & apart;
+  // Two iterations may load the very same element of an input.
+  const bool has_data =
+      std::ranges::any_of(again.atoms(), [&](const Atom& atom) { return inquiry.theory().is_input(atom); });
+  return {has_data ? both.approximate() : both, first.touch->buffer, element,
+          [=, &second](const std::string& name, const Valuation& at) {
             return fmt::format(
                 "writes {}, and {} {} at {} = {}", name, second.touch->writes ? "writes" : "reads",
                 second.touch->buffer == first.touch->buffer ? "it" : "that of " + second.touch->buffer->name,

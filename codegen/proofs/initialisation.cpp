@@ -18,7 +18,8 @@ using loops::Buffer;
 /// What is sure to be written, as a condition on the element and on the variables of the loops that are still open.
 struct Written {
   Set set;
-  /// Divisions of closed loops' variables. The set mentions their results, and a variable for each dividend.
+  /// Divisions of closed loops' variables, with a variable for each dividend. An element is written if the set holds
+  /// for some dividends with their true quotients and remainders.
   std::map<Division, Var> pending;
 };
 
@@ -37,6 +38,7 @@ class Writes {
     if (std::ranges::any_of(writers, fills)) return solver_.nothing();
     wanted = wanted & inquiry_.places().inside(buffer_, element());
     for (const Step* writer : writers) {
+      solver_.start_question();
       wanted = wanted - (writer->holds(step) ? by_earlier_iterations(*writer) : surely_by(*writer));
       if (!theory_.possible(wanted)) return solver_.nothing();
     }
@@ -69,6 +71,7 @@ class Writes {
   /// Whether a step writes the whole buffer. That is usual, and then a read's own indices do not matter.
   bool fills(const Step& step) {
     return remember(fills_, step, [&] {
+      solver_.start_question();
       return !theory_.possible((step.parent->domain() & inquiry_.places().inside(buffer_, element())) -
                                surely_by(step));
     });
@@ -106,19 +109,23 @@ class Writes {
         written.pending.merge(more.pending);
       }
       written.set = written.set & step.condition;
-      if (step.loop) detach(written, step.loop->var);
+      if (step.loop) {
+        name_dividends(written, step.loop->var);
+        require_for_all_unknowns(written, step.loop->var);
+      }
       return written;
     });
   }
 
-  /// Gives each division that depends on a loop a variable for its dividend, and rids the set of other such atoms.
-  void detach(Written& written, const Var& loop) {
-    const auto is_inner = [&](const Atom& atom) {
-      return atom.age_rank() >= loop.age_rank() && (is_opaque(atom) || theory_.is_defined(atom));
-    };
+  bool is_inner(const Atom& atom, const Var& loop) const {
+    return atom.age_rank() >= loop.age_rank() && (is_opaque(atom) || theory_.is_defined(atom));
+  }
+
+  /// Makes pending each division that depends on a loop.
+  void name_dividends(Written& written, const Var& loop) {
     for (bool has_grown = true; std::exchange(has_grown, false);) {
       for (const Atom& atom : written.set.atoms()) {
-        const std::optional<Division> division = is_inner(atom) ? Division::of(atom) : std::nullopt;
+        const std::optional<Division> division = is_inner(atom, loop) ? Division::of(atom) : std::nullopt;
         if (!division || division->divisor.varies() || written.pending.contains(*division)) continue;
         const Var& dividend = dividends_.try_emplace(*division, "dividend").first->second;
         written.pending.emplace(*division, dividend);
@@ -126,10 +133,14 @@ class Writes {
         has_grown = true;
       }
     }
+  }
+
+  /// Keeps what is written whatever the values of the other atoms that isl cannot follow through the loop.
+  void require_for_all_unknowns(Written& written, const Var& loop) {
     const auto inner_atoms = [&](const Set& set) {
       std::vector<Atom> atoms = set.atoms();
       std::erase_if(atoms, [&](const Atom& atom) {
-        return !is_inner(atom) || (Division::of(atom) && written.pending.contains(*Division::of(atom)));
+        return !is_inner(atom, loop) || (Division::of(atom) && written.pending.contains(*Division::of(atom)));
       });
       return atoms;
     };
@@ -142,7 +153,7 @@ class Writes {
     std::vector<Atom> closed = inner_atoms(missed);
     // A definition may bring in a pending division's results, where they would pass for those of another iteration.
     for (const Atom& atom : theory_.with_definitions(defined).atoms()) {
-      if (is_inner(atom)) closed.push_back(atom);
+      if (is_inner(atom, loop)) closed.push_back(atom);
     }
     written.set = (sometimes - missed.for_some(closed)).approximate();
   }

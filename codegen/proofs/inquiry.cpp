@@ -13,6 +13,8 @@ namespace {
 /// Once the answer is `unknown`, further questions could only find a counterexample. This many open ones end the
 /// search.
 constexpr int most_doubts = 8;
+/// No call takes a named dimension above this.
+constexpr std::int64_t largest_size = std::int64_t{1} << 40;
 
 /// "i = 2, j = 0"
 std::string describe_iteration(const Step& step, const Valuation& at) {
@@ -27,11 +29,13 @@ std::string describe_iteration(const Step& step, const Valuation& at) {
 
 Valuation Inquiry::smallest_point(Set set) {
   for (const std::string& name : trace_.program().signature.dimensions) {
+    solver().start_question();
     const Index size = trace_(Var::dimension(name));
     // An empty tensor makes a poor example.
     if (const Set full = set & solver().holds(size - 1); !full.is_empty()) set = full;
-    std::int64_t most = set.sample()(size);
-    for (std::int64_t least = 0; least < most;) {
+    std::int64_t most = 1;
+    while (most < largest_size && (set & solver().holds(most - size)).is_empty()) most *= 2;
+    for (std::int64_t least = most / 2; least < most;) {
       const std::int64_t middle = least + (most - least) / 2;
       if ((set & solver().holds(middle - size)).is_empty())
         least = middle + 1;
@@ -39,6 +43,7 @@ Valuation Inquiry::smallest_point(Set set) {
         most = middle;
     }
     set = set & solver().equal(size, most);
+    if (set.is_empty()) throw Error("it is open only for sizes that are past the limit");
   }
   return set.sample();
 }
@@ -54,7 +59,8 @@ void Inquiry::record(const Step& step, const Violation& violation, const Set& wh
   std::vector<DimensionValue> sizes;
   for (const std::string& name : trace_.program().signature.dimensions)
     sizes.push_back({name, at(trace_(Var::dimension(name)))});
-  if (!where.is_exact()) {
+  const auto is_input = [&](const Atom& atom) { return theory().is_input(atom); };
+  if (!where.is_exact() || std::ranges::count_if(where.atoms(), is_input) > 1) {
     if (answer_.sizes.empty()) answer_.sizes = sizes;
     return doubt(fmt::format("stage {} uses {} by indices that are not affine, or that come from data", step.stage,
                              violation.buffer->name));
@@ -83,7 +89,7 @@ void Inquiry::rule_out(const Step& step, const loops::Buffer& buffer, const std:
     doubt(fmt::format("a question about {} in stage {} took more than {} operations", buffer->name, step.stage,
                       premises_.budget));
   } catch (const Error& error) {
-    doubt(fmt::format("a question about {} in stage {} could not be put: {}", buffer->name, step.stage, error.what()));
+    doubt(fmt::format("a question about {} in stage {} has no answer: {}", buffer->name, step.stage, error.what()));
   }
 }
 

@@ -48,7 +48,7 @@ class Inquiry {
   int doubts_ = 0;
 };
 
-// The properties, each in a file of its own.
+// In bounds.cpp, conflicts.cpp (the next two), initialisation.cpp and movement.cpp.
 void inquire_bounds(Inquiry& inquiry);
 void inquire_conflicts(Inquiry& inquiry);
 void inquire_inputs(Inquiry& inquiry);

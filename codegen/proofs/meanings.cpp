@@ -9,6 +9,8 @@ using namespace loops;
 
 /// Past this many operations back, a value is taken to be anything.
 constexpr int deepest = 200;
+/// Nested minima and maxima can share their operands, and double in size with each level.
+constexpr int deepest_index = 8;
 /// Indices cannot hold all of 64 bits, so a result of that width is known not to wrap only up to this.
 constexpr std::int64_t widest = std::int64_t{1} << 61;
 
@@ -57,12 +59,17 @@ std::optional<Meanings::Lane> Meanings::origin(const Entry& entry, const Index& 
   return entry.forwarded;
 }
 
-Index Meanings::unknown(DType type, const std::function<Set(const Index&)>& definition) {
-  const Var var("data");
-  const Range range = range_of(type);
-  const Set fits = size_of(type) < 8 ? solver_.within(var, range) : solver_.holds(is_signed(type) ? Index(0) : var);
-  theory_.define(var, fits & definition(var));
+Var Meanings::defined(const std::function<Set(const Index&)>& definition) {
+  Var var("data");
+  theory_.define(var, definition(var));
   return var;
+}
+
+Var Meanings::unknown(DType type, const std::function<Set(const Index&)>& definition) {
+  return defined([&](const Index& x) {
+    const Set fits = size_of(type) < 8 ? solver_.within(x, range_of(type)) : solver_.holds(is_signed(type) ? 0 : x);
+    return fits & definition(x);
+  });
 }
 
 Index Meanings::unknown(DType type) {
@@ -88,8 +95,8 @@ Index Meanings::find_number(const Entry& entry, DType type, const Index& lane) {
     std::vector<Index> numbers;
     for (const Value scalar : pack->scalars) numbers.push_back(number(scalar, 0));
     if (const auto even = progression(numbers)) return even->first + even->second * lane;
-    return unknown(type, [&](const Index& x) {
-      Set any = solver_.nothing();
+    return defined([&](const Index& x) {
+      Set any = !solver_.within(lane, {0, std::ssize(numbers)});
       for (int i = 0; i < std::ssize(numbers); ++i) any = any | (solver_.equal(lane, i) & solver_.equal(x, numbers[i]));
       return any;
     });
@@ -97,7 +104,9 @@ Index Meanings::find_number(const Entry& entry, DType type, const Index& lane) {
   // An input can really hold anything, so a counterexample may rely on it.
   const auto* load = std::get_if<Load>(&entry.computation);
   if (!load || load->access.mask || load->access.buffer->storage != Storage::input) return unknown(type);
-  return unknown(type, [&](const Index&) { return solver_.everything(); });
+  const Var element = unknown(type, [&](const Index&) { return solver_.everything(); });
+  theory_.mark_as_input(element);
+  return element;
 }
 
 Index Meanings::apply(const Apply& apply, DType type, const Step& step, const Index& lane) {
@@ -105,8 +114,9 @@ Index Meanings::apply(const Apply& apply, DType type, const Step& step, const In
   if (is_float(last.type.element)) return unknown(type);
   const Index a = number(apply.operands[apply.op == Op::select ? 1 : 0], lane);
   const Index b = number(last, lane);
+  if (std::max(a.depth(), b.depth()) >= deepest_index) return unknown(type);
   const Range range = range_of(type);
-  const auto unless_it_wraps = [&](const Index& exact) {
+  const auto unless_it_wraps = [&](const Index& exact) -> Index {
     const Set fits = solver_.within(exact, range);
     if (!theory_.possible(step.domain() - fits)) return exact;
     return unknown(type, [&](const Index& x) { return (solver_.equal(x, exact) | !fits).approximate(); });
@@ -133,8 +143,8 @@ Index Meanings::apply(const Apply& apply, DType type, const Step& step, const In
           type, [&](const Index& x) { return (solver_.holds(-b - 1) | solver_.within(x, {0, b + 1})).approximate(); });
     case Op::select: {
       const Set condition = truth(apply.operands[0], lane);
-      return unknown(
-          type, [&](const Index& x) { return (solver_.equal(x, a) & condition) | (solver_.equal(x, b) - condition); });
+      return defined(
+          [&](const Index& x) { return (solver_.equal(x, a) & condition) | (solver_.equal(x, b) - condition); });
     }
     default: return unknown(type);
   }
@@ -190,6 +200,7 @@ Set Meanings::compare(const Apply& apply, const Index& lane) {
   if (apply.op == Op::less && apply.operands[0].type.element == u64 && signed_a && signed_b) {
     const Index a = *signed_a;
     const Index b = *signed_b;
+    // 0 <= a < b; or b < 0, and a >= 0 or a < b.
     return solver_.holds(min(a, b - 1 - a)) | solver_.holds(min(-b - 1, max(a, b - 1 - a)));
   }
   const Index gap = number(apply.operands[1], lane) - number(apply.operands[0], lane);
@@ -213,27 +224,28 @@ Set Meanings::any_lane(Value mask) {
   return any;
 }
 
-std::vector<Source> Meanings::sources(Value value) {
+std::vector<Source> Meanings::sources(Value value, bool is_bool) {
   std::vector<Source> sources;
   std::vector<std::pair<Value, Set>> pending = {{value, solver_.everything()}};
   while (!pending.empty()) {
     const auto [part, where] = pending.back();
     pending.pop_back();
+    if (where.is_empty()) continue;
     const Entry& entry = entries_.at(part.id);
     const auto* apply = std::get_if<Apply>(&entry.computation);
     const auto* known = std::get_if<Constant>(&entry.computation);
     const bool is_select = apply && apply->op == Op::select;
-    const bool is_from_bool = is_select && constant(apply->operands[1]) == 1 && constant(apply->operands[2]) == 0;
-    if (is_from_bool || (apply && apply->op == Op::not_equal && constant(apply->operands[1]) == 0)) {
+    const bool is_to_memory = is_select && constant(apply->operands[1]) == 1 && constant(apply->operands[2]) == 0;
+    const bool is_from_memory = apply && apply->op == Op::not_equal && constant(apply->operands[1]) == 0;
+    if (is_bool && (is_to_memory || is_from_memory)) {
       pending.emplace_back(apply->operands[0], where);
-    } else if (is_select || part.type.element == boolean) {
-      const Set condition = truth(is_select ? apply->operands[0] : part, 0);
-      if (is_select)
-        pending.insert(pending.end(),
-                       {{apply->operands[1], where & condition}, {apply->operands[2], where - condition}});
-      if (!is_select)
-        sources.insert(sources.end(),
-                       {{where & condition, nullptr, Scalar{u8, 1}}, {where - condition, nullptr, Scalar{u8}}});
+    } else if (is_select) {
+      const Set condition = truth(apply->operands[0], 0);
+      pending.emplace_back(apply->operands[1], where & condition);
+      pending.emplace_back(apply->operands[2], where - condition);
+    } else if (part.type.element == boolean) {
+      sources.push_back({where & truth(part, 0), nullptr, Scalar{u8, 1}});
+      sources.push_back({where - truth(part, 0), nullptr, Scalar{u8, 0}});
     } else if (std::holds_alternative<Load>(entry.computation)) {
       sources.push_back({where & entry.step->condition, entry.step});
       sources.push_back({where - entry.step->condition, nullptr, Scalar{part.type.element}});

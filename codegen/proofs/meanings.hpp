@@ -22,8 +22,9 @@ class Meanings {
 
   Index number(loops::Value value, const Index& lane);
   Set truth(loops::Value value, const Index& lane);
-  /// What a scalar is a copy of, seen through `select` and the conversions that a bool takes to and from memory.
-  std::vector<Source> sources(loops::Value value);
+  /// What a scalar is a copy of, seen through `select`, and if it `is_bool`, through its conversions to and from
+  /// memory.
+  std::vector<Source> sources(loops::Value value, bool is_bool);
 
  private:
   struct Lane {
@@ -46,7 +47,8 @@ class Meanings {
   Set find_truth(const Entry& entry, loops::Type type, const Index& lane);
   Set compare(const loops::Apply& apply, const Index& lane);
   Set any_lane(loops::Value mask);
-  Index unknown(DType type, const std::function<Set(const Index&)>& definition);
+  Var defined(const std::function<Set(const Index&)>& definition);
+  Var unknown(DType type, const std::function<Set(const Index&)>& definition);
   Index unknown(DType type);
   Set unknown_truth() { return solver_.holds(unknown(u8) - 1); }
 

@@ -7,20 +7,15 @@ namespace {
 
 constexpr int most_steps = 32;
 
-std::vector<Index> factors_of(const Atom& atom) {
-  if (atom.kind() != Atom::Kind::product) return {atom};
-  return {atom.operands().begin(), atom.operands().end()};
-}
-
 /// How many times `divisor` goes into `term`.
 Index times(const Index::Term& term, const Index::Term& divisor) {
-  std::vector<Index> factors = factors_of(term.atom);
-  for (const Index& factor : factors_of(divisor.atom)) {
+  std::vector<Atom> factors = term.atom.factors();
+  for (const Atom& factor : divisor.atom.factors()) {
     const auto found = std::ranges::find(factors, factor);
     if (found == factors.end()) return 0;
     factors.erase(found);
   }
-  return product(factors) * (term.scale / divisor.scale);
+  return product(std::vector<Index>(factors.begin(), factors.end())) * (term.scale / divisor.scale);
 }
 
 }  // namespace
@@ -34,7 +29,7 @@ Quotient divide(const Index& dividend, const Index& divisor) {
     return {quotient, dividend - quotient * divisor};
   }
   const Index::Term leading =
-      std::ranges::max(divisor.terms(), {}, [](const Index::Term& term) { return factors_of(term.atom).size(); });
+      std::ranges::max(divisor.terms(), {}, [](const Index::Term& term) { return term.atom.factors().size(); });
   Index remainder = dividend;
   for (int step = 0; step < most_steps; ++step) {
     Index more;

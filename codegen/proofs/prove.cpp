@@ -32,7 +32,7 @@ Answer inquire(const Task& task, const Premises& premises) {
         task.property, Verdict::unknown, {fmt::format("following the loops of {} {}", task.procedure->name, reason)}};
   };
   try {
-    Trace trace(*task.program, *task.procedure, premises);
+    Trace trace(*task.program, *task.procedure, premises, task.property == Property::movement);
     Inquiry inquiry(trace, task.property, premises);
     inquiries.at(static_cast<int>(task.property))(inquiry);
     return inquiry.answer();
@@ -48,7 +48,9 @@ Answer answer(const Task& task, const Premises& premises) {
   Answer general = inquire(task, premises);
   const std::vector<DimensionValue> suspects =
       general.verdict == Verdict::unknown ? std::exchange(general.sizes, {}) : std::vector<DimensionValue>();
-  if (suspects.size() <= premises.sizes.size()) return general;
+  const bool has_sizes_to_fix = suspects.size() > premises.sizes.size();
+  if (!has_sizes_to_fix) return general;
+  // The sizes at which the doubt arose; and then unequal ones that are past a scalar, a vector and a tile.
   for (const int added : {0, 2, 18, 130}) {
     Premises fixed{premises.conditions, suspects, premises.budget};
     for (int step = 0; auto& [name, value] : fixed.sizes) {
@@ -91,6 +93,11 @@ std::vector<Answer> prove(const Subject& subject, const Premises& premises) {
     } else if (part.verdict == Verdict::unknown && whole.verdict == Verdict::unknown) {
       const auto is_new = [&](const std::string& note) { return std::ranges::count(whole.notes, note) == 0; };
       std::ranges::copy_if(part.notes, std::back_inserter(whole.notes), is_new);
+    }
+  }
+  if (answers[static_cast<int>(Property::bounds)].verdict != Verdict::proved) {
+    for (Answer& other : answers) {
+      if (other.verdict == Verdict::proved) other.notes = {"provided that every access is in bounds"};
     }
   }
   return answers;

@@ -21,8 +21,6 @@ int checked(int result) {
   return result;
 }
 
-bool is_extreme(const Atom& atom) { return atom.kind() == Atom::Kind::min || atom.kind() == Atom::Kind::max; }
-
 Atom atom_at(isl_set* set, int position) {
   isl_id* id = isl_set_get_dim_id(set, isl_dim_param, position);
   const auto* atom = static_cast<const Atom*>(isl_id_get_user(id));
@@ -40,8 +38,8 @@ int position_of(isl_set* set, const Atom& atom) {
 }  // namespace
 
 bool is_opaque(const Atom& atom) {
-  const bool divides = atom.kind() == Atom::Kind::div || atom.kind() == Atom::Kind::mod;
-  return atom.kind() == Atom::Kind::product || (divides && atom.operands()[1].as_constant().value_or(0) <= 0);
+  return atom.kind() == Atom::Kind::product ||
+         (atom.is_division() && atom.operands()[1].as_constant().value_or(0) <= 0);
 }
 
 std::int64_t Valuation::operator()(const Index& index) const {
@@ -100,7 +98,7 @@ class Solver::Translation {
 
   isl_pw_aff* function(const Atom& atom) const {
     isl_pw_aff* result = function(atom.operands()[0]);
-    if (!is_extreme(atom)) {
+    if (!atom.is_extreme()) {
       isl_val* divisor = number(atom.operands()[1].constant());
       return atom.kind() == Atom::Kind::mod ? isl_pw_aff_mod_val(result, divisor)
                                             : isl_pw_aff_floor(isl_pw_aff_scale_down_val(result, divisor));
@@ -118,6 +116,7 @@ class Solver::Translation {
 
 Set::Set(Solver& solver, isl_set* set, bool is_exact) : solver_(&solver), set_(set, isl_set_free), is_exact_(is_exact) {
   if (!set) throw OutOfBudget();
+  solver.require_no_error();
 }
 
 isl_set* Set::copy() const { return isl_set_copy(set_.get()); }
@@ -135,7 +134,11 @@ Set Set::operator!() const { return {*solver_, isl_set_complement(copy()), is_ex
 
 Set Set::approximate() const { return {*solver_, copy(), false}; }
 
-bool Set::is_empty() const { return checked(isl_set_is_empty(set_.get())) != 0; }
+bool Set::is_empty() const {
+  const int answer = checked(isl_set_is_empty(set_.get()));
+  solver_->require_no_error();
+  return answer != 0;
+}
 
 std::vector<Atom> Set::atoms() const {
   std::vector<Atom> atoms;
@@ -192,6 +195,11 @@ Solver::Solver(std::int64_t budget) : context_(isl_ctx_alloc(), isl_ctx_free) {
   isl_ctx_set_max_operations(context_.get(), budget);
 }
 
+/// No result is trusted after an error, even if isl has carried on.
+void Solver::require_no_error() const {
+  if (isl_ctx_last_error(context_.get()) != isl_error_none) throw OutOfBudget();
+}
+
 void Solver::start_question() {
   isl_ctx_reset_error(context_.get());
   isl_ctx_reset_operations(context_.get());
@@ -203,7 +211,7 @@ Set Solver::nothing() { return {*this, isl_set_empty(isl_space_set_alloc(context
 Set Solver::holds(const Index& index) {
   if (const auto known = inequalities_.find(index); known != inequalities_.end()) return known->second;
   const auto terms = index.terms();
-  const auto extreme = std::ranges::find_if(terms, is_extreme, &Index::Term::atom);
+  const auto extreme = std::ranges::find_if(terms, &Atom::is_extreme, &Index::Term::atom);
   if (extreme == terms.end()) {
     const Translation translation(*this, index);
     const Set set(*this, isl_pw_aff_nonneg_set(translation.function()), translation.is_exact());

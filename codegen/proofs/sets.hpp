@@ -91,6 +91,7 @@ class Solver {
  private:
   friend class Set;
   class Translation;
+  void require_no_error() const;
 
   std::shared_ptr<isl_ctx> context_;
   /// isl knows each atom by the address of its entry here.

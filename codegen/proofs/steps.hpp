@@ -1,6 +1,10 @@
 #pragma once
 
 // A program as the proofs see it: a tree of conditions and loops, with accesses for leaves.
+//
+// Scope is told by age: whatever differs between two iterations of a loop mentions a variable that is no older than the
+// loop's. The reverse need not hold, since a variable for data is made when it is first needed; taking it to differ
+// only loses precision. The lane, and the last iteration of a loop that is left early, are older than their loops.
 
 #include <memory>
 #include <optional>
@@ -34,7 +38,7 @@ struct Touch {
 };
 
 struct Step {
-  /// The step runs once for each value of `var` that meets its condition. Variables from further in are newer.
+  /// The step runs once for each value of `var` that meets its condition.
   struct Loop {
     Var var;
     LoopKind kind;

@@ -77,25 +77,26 @@ void Theory::add_lemmas(const Division& division, std::vector<Lemma>& lemmas) co
   const auto& [a, d] = division;
   const Index q = division.quotient();
   const Index r = division.remainder();
-  for (const Index& limit : likely_limits(division))
+  for (const Index& limit : likely_limits(division))  // 0 <= a < limit * d, so q < limit.
     lemmas.push_back({{a, d, limit * d - 1 - a}, {d - 1, limit - 1 - q}});
-  lemmas.push_back({{d}, {r}});
-  lemmas.push_back({{d - 1}, {d - 1 - r}});
-  lemmas.push_back({{d, a}, {q, a - q - r}});
-  lemmas.push_back({{d - 1, a - d}, {q - 1}});
-  lemmas.push_back({{a, d - 1 - a}, {-q, r - a}});
-  lemmas.push_back({{d - 1, 1 - d}, {q - a, a - q}});
-  lemmas.push_back({{d, -d}, {q, -q, r, -r}});
+  lemmas.push_back({{d}, {r}});                        // d >= 0, so r >= 0.
+  lemmas.push_back({{d - 1}, {d - 1 - r}});            // d > 0, so r < d.
+  lemmas.push_back({{d, a}, {q, a - q - r}});          // d, a >= 0, so 0 <= q <= a - r.
+  lemmas.push_back({{d - 1, a - d}, {q - 1}});         // a >= d > 0, so q > 0.
+  lemmas.push_back({{a, d - 1 - a}, {-q, r - a}});     // 0 <= a < d, so q = 0 and r = a.
+  lemmas.push_back({{d - 1, 1 - d}, {q - a, a - q}});  // d = 1, so q = a.
+  lemmas.push_back({{d, -d}, {q, -q, r, -r}});         // d = 0, so q = r = 0.
 }
 
 void Theory::add_product_lemmas(const Atom& whole, std::vector<Lemma>& lemmas) const {
   const Index p = whole;
   for (const Index& f : whole.operands()) {
     const Index rest = divide(p, f).quotient;
-    lemmas.push_back({{f, rest}, {p}});
-    lemmas.push_back({{f - 1, rest}, {p - rest}});
-    lemmas.push_back({{f, p - 1}, {f - 1, rest - 1}});
-    lemmas.push_back({{f - 1, 1 - f}, {p - rest, rest - p}});
+    lemmas.push_back({{f, rest}, {p}});                        // f, rest >= 0, so p >= 0.
+    lemmas.push_back({{f - 1, rest}, {p - rest}});             // f > 0 and rest >= 0, so p >= rest.
+    lemmas.push_back({{f, p - 1}, {f - 1, rest - 1}});         // f >= 0 and p > 0, so f, rest > 0.
+    lemmas.push_back({{f - 1, 1 - f}, {p - rest, rest - p}});  // f = 1, so p = rest.
+    // f < limit and rest >= 0, so p <= (limit - 1) * rest.
     for (const Index& limit : likely_limits(f)) lemmas.push_back({{limit - 1 - f, rest}, {(limit - 1) * rest - p}});
   }
 }
@@ -115,6 +116,7 @@ std::vector<Theory::Lemma> Theory::lemmas_for(const std::vector<Atom>& atoms) co
     add_lemmas(*division, lemmas);
     for (const Division& other : divisions) {
       if (other.divisor != division->divisor) continue;
+      // Quotients rise with their dividends; and where they are equal, the remainders differ as the dividends do.
       const Index positive = other.divisor - 1;
       const Index a = division->dividend - other.dividend;
       const Index q = division->quotient() - Index(other.quotient());

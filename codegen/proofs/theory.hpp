@@ -27,9 +27,13 @@ class Theory {
  public:
   explicit Theory(Solver& solver) : solver_(solver) {}
 
+  /// Some value of `var` must meet the definition, whatever the older variables are.
   void define(const Var& var, const Set& definition) { definitions_.emplace(var, definition); }
   Set definition_of(const Atom& atom) const { return is_defined(atom) ? definitions_.at(atom) : solver_.everything(); }
   bool is_defined(const Atom& atom) const { return definitions_.contains(atom); }
+  /// Says that `var` is an element of an input, and so can really be anything. Two such may be the same element.
+  void mark_as_input(const Var& var) { inputs_.insert(var); }
+  bool is_input(const Atom& atom) const { return inputs_.contains(atom); }
   /// At least one of `any_of` is at least 0.
   void require(const std::vector<Index>& any_of) { requirements_.push_back(any_of); }
   /// Hints that the sizes in `limit` bound `var`. Hints only suggest lemmas, so a wrong one does no harm.
@@ -47,6 +51,7 @@ class Theory {
   std::set<Index> likely_limits(const Division& division) const;
 
  private:
+  /// If all the premises are at least 0, so are the conclusions.
   struct Lemma {
     Conjunction premises;
     Conjunction conclusions;
@@ -62,6 +67,7 @@ class Theory {
 
   Solver& solver_;
   std::unordered_map<Atom, Set> definitions_;
+  std::set<Atom> inputs_;
   std::vector<std::vector<Index>> requirements_;
   std::unordered_map<Atom, std::set<Index>> hints_;
 };

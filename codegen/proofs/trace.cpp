@@ -13,18 +13,6 @@ using namespace loops;
 
 namespace {
 
-void count_writers(const Body& body, std::unordered_map<Buffer, int>& writers) {
-  for (const Statement& statement : body) {
-    if (const auto* store = std::get_if<Store>(&statement)) ++writers[store->access.buffer];
-    if (const auto* call = std::get_if<RoutineCall>(&statement)) ++writers[std::get<Access>(call->arguments[0]).buffer];
-    if (const auto* loop = std::get_if<For>(&statement)) count_writers(loop->body, writers);
-    if (const auto* branch = std::get_if<If>(&statement)) {
-      count_writers(branch->then, writers);
-      count_writers(branch->otherwise, writers);
-    }
-  }
-}
-
 bool is_leave(const Statement& statement) { return std::holds_alternative<Leave>(statement); }
 
 }  // namespace
@@ -36,8 +24,8 @@ const Set& Step::domain() const {
 
 bool Step::holds(const Step& other) const { return &other == this || (other.parent && holds(*other.parent)); }
 
-Trace::Trace(const loops::Program& program, const Procedure& procedure, const Premises& premises)
-    : program_(program), solver_(premises.budget) {
+Trace::Trace(const loops::Program& program, const Procedure& procedure, const Premises& premises, bool finds_sources)
+    : program_(program), finds_sources_(finds_sources), solver_(premises.budget) {
   for (const auto& [name, value] : premises.sizes) variables_[Var::dimension(name)] = value;
   Set given = solver_.everything();
   for (const std::string& name : program.signature.dimensions)
@@ -46,15 +34,31 @@ Trace::Trace(const loops::Program& program, const Procedure& procedure, const Pr
     solver_.start_question();
     std::vector<Index> any_of;
     for (const Index& choice : condition.any_of) any_of.push_back((*this)(choice));
+    // The limits on sizes are no help to a proof, and their vast constants slow isl down.
     if (any_of.size() > 1)
       theory_.require(any_of);
     else if (!is_limit(condition))
       given = given & solver_.holds(any_of[0]);
   }
-  for (const Procedure& each : program.procedures) count_writers(each.body, writers_);
+  count_writers(procedure.body);
   Step& root = steps_.emplace_back(Step(given));
   root.stage = procedure.name;
   follow(procedure.body, root);
+}
+
+void Trace::count_writers(const Body& body) {
+  for (const Statement& statement : body) {
+    match(
+        statement, [&](const Store& store) { ++writers_[store.access.buffer]; },
+        [&](const RoutineCall& call) { ++writers_[std::get<Access>(call.arguments[0]).buffer]; },
+        [&](const Invoke& invoke) { count_writers(program_.procedures[invoke.procedure].body); },
+        [&](const For& loop) { count_writers(loop.body); },
+        [&](const If& branch) {
+          count_writers(branch.then);
+          count_writers(branch.otherwise);
+        },
+        [](const auto&) {});
+  }
 }
 
 Index Trace::operator()(const Index& index) const {
@@ -117,18 +121,20 @@ void Trace::follow(const Define& define, Step& step) {
   const Step& place = load ? touch(load->access, define.value.type.lanes, false, step) : step;
   meanings_.define(define.value, std::move(computation), place);
   const auto held = load && !load->access.mask ? contents_.find(load->access.buffer) : contents_.end();
-  if (held != contents_.end() && held->second.second->holds(step) && define.value.type.lanes == 1)
-    meanings_.forward(define.value, held->second.first, place.touch->indices[0]);
+  if (held == contents_.end() || !held->second.scope->holds(step) || define.value.type.lanes > 1) return;
+  const Index& lane = place.touch->indices[0];
+  if (const std::int64_t fixed = lane.as_constant().value_or(0); fixed >= 0 && fixed < held->second.value.type.lanes)
+    meanings_.forward(define.value, held->second.value, lane);
 }
 
 void Trace::follow(const Store& store, Step& step) {
   const Buffer& buffer = store.access.buffer;
   Touch& touched = *touch(store.access, store.value.type.lanes, true, step).touch;
-  if (store.intent) {
+  if (store.intent && finds_sources_) {
     Intent intent = *store.intent;
     intent.for_each_index([&](Index& index) { index = (*this)(index); });
     touched.intent = std::make_shared<const Intent>(std::move(intent));
-    touched.sources = meanings_.sources(store.value);
+    touched.sources = meanings_.sources(store.value, touched.intent->value.dtype() == boolean);
   }
   const bool is_whole = !store.access.mask && extents_of(buffer) == std::vector<Index>{touched.lanes} &&
                         touched.indices[0] == (touched.lanes > 1 ? lane_ : Index(0));
@@ -170,15 +176,16 @@ void Trace::follow(const For& loop, Step& step) {
   inside.loop = {var, loop.kind};
   if (last) last_iterations_.emplace(&inside, *last);
   follow(loop.body, inside);
+  if (last && theory_.proves(step.domain(), range.extent() - 1)) keep_last_iteration(inside, range.end - 1);
+}
 
-  // What each iteration stored before it could leave is then the last one's, as long as there surely was one.
-  if (!last || !theory_.proves(step.domain(), range.extent() - 1)) return;
+/// If each iteration of a loop stores its number before it can leave, what stays there is the last one's.
+void Trace::keep_last_iteration(const Step& loop, const Index& last) {
   for (auto& [buffer, held] : contents_) {
-    if (held.second != &inside) continue;
-    const Index value = meanings_.number(held.first, 0);
-    if (value != var) continue;
-    held = {Value{-static_cast<int>(steps_.size())}, &step};
-    meanings_.define(held.first, IndexValue{range.end - 1}, step);
+    if (held.scope != &loop || held.value.type != Type{i64} || meanings_.number(held.value, 0) != loop.loop->var)
+      continue;
+    held = {Value{-++made_values_}, loop.parent};
+    meanings_.define(held.value, IndexValue{last}, *loop.parent);
   }
 }
 

@@ -24,7 +24,7 @@ struct Premises {
 /// has a variable of its own, and a call of the tile or the packer has become its footprint.
 class Trace {
  public:
-  Trace(const loops::Program& program, const loops::Procedure& procedure, const Premises& premises);
+  Trace(const loops::Program& program, const loops::Procedure& procedure, const Premises& premises, bool finds_sources);
 
   const loops::Program& program() const { return program_; }
   const Step& root() const { return steps_.front(); }
@@ -47,8 +47,11 @@ class Trace {
   void follow(const loops::Store& store, Step& step);
   Step& touch(const loops::Access& access, int lanes, bool writes, Step& step);
   void bind(const loops::Let& let);
+  void count_writers(const loops::Body& body);
+  void keep_last_iteration(const Step& loop, const Index& last);
 
   const loops::Program& program_;
+  bool finds_sources_;
   Solver solver_;
   Theory theory_{solver_};
   Meanings meanings_{solver_, theory_};
@@ -59,7 +62,12 @@ class Trace {
 
   /// A buffer that one statement alone writes, whole, holds that statement's value from then on.
   std::unordered_map<loops::Buffer, int> writers_;
-  std::unordered_map<loops::Buffer, std::pair<loops::Value, const Step*>> contents_;
+  struct Contents {
+    loops::Value value;
+    const Step* scope;  ///< Whose later steps see it.
+  };
+  std::unordered_map<loops::Buffer, Contents> contents_;
+  int made_values_ = 0;  ///< They have negative ids, as none of the program's do.
   /// For a loop that is left early, the iteration in which that happens.
   std::unordered_map<const Step*, Var> last_iterations_;
 };

@@ -186,6 +186,25 @@ TEST_CASE("padding with the wrong value, or in the wrong place, is caught") {
       .refutes(Property::movement);
 }
 
+TEST_CASE("a test for zero does not pass for a copy") {
+  Mutant("def f(x: u8[n]) -> y { y[i: n] = x[i] }\nschedule f {}")
+      .loop("i",
+            [](For& loop) {
+              const Value zero{100, {u8}}, one{101, {u8}}, is_set{102, {boolean}}, result{103, {u8}};
+              const Value loaded = std::exchange(std::get<Store>(loop.body.back()).value, result);
+              loop.body.insert(loop.body.end() - 1, {Define{zero, Constant{{u8, 0}}}, Define{one, Constant{{u8, 1}}},
+                                                     Define{is_set, Apply{Op::not_equal, {loaded, zero}}},
+                                                     Define{result, Apply{Op::select, {is_set, one, zero}}}});
+            })
+      .refutes(Property::movement);
+}
+
+TEST_CASE("each piece of a partitioned stage is held to the whole definition") {
+  Mutant mutant(scheduled("def f(a: f32[4], b: f32[4]) -> y { y = concatenate([a, b]) }", "y.partition(i)"));
+  mutant.lowered<Store>([](Store& store) { return store.intent->reads.size() == 2; });
+  mutant.load("b", [](Access& access) { access.indices[0] = 3 - access.indices[0]; }).refutes(Property::movement);
+}
+
 TEST_CASE("a constant that is packed wrongly is caught") {
   Mutant mutant(
       "def f(x: f32[n, 3]) -> y { w = constant(f32, [2, 3], [1, 2, 3, 4, 5, 6]); t = permute(w, [1, 0]); y = matmul(x, "
