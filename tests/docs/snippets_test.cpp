@@ -5,6 +5,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -56,8 +57,9 @@ void check_results(std::string text) {
     std::vector<DimensionValue> sizes;
     for (const std::string& name : program.function().dimensions()) sizes.push_back({name, 19 + std::ssize(sizes)});
     const Harness harness = program.schedule() ? Harness(*program.schedule()) : Harness(program.function());
-    // Whole numbers give exact results, unless there is a math function.
-    const bool is_exact = text.find("tanh") == std::string::npos && text.find("cross_entropy") == std::string::npos;
+    // Whole numbers give exact results, unless there is a math function. Only small ones can serve as indices.
+    const auto is_used = [&](const char* word) { return text.find(word) != std::string::npos; };
+    const bool is_exact = std::ranges::none_of(std::array{"tanh", "cross_entropy", "attention", "x[at["}, is_used);
     CHECK((is_exact ? harness.fault_at(sizes) : harness.fault(inputs_for(program.function(), sizes, 1), 2e-5, sizes)) ==
           "");
   }

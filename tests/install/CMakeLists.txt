@@ -1,4 +1,5 @@
 # A user's project. run.cmake copies it elsewhere, and adds readme.cpp and weights.npy.
+# docs/installing.md quotes its lines.
 cmake_minimum_required(VERSION 3.25)
 project(outside LANGUAGES C CXX)
 
@@ -15,8 +16,8 @@ else()
   find_package(tenloom 0.1 REQUIRED)
 endif()
 
-add_executable(readme readme.cpp)
-target_link_libraries(readme PRIVATE tenloom::tenloom)
+add_executable(program readme.cpp)
+target_link_libraries(program PRIVATE tenloom::tenloom)
 
 add_executable(write_weights write_weights.cpp)
 target_link_libraries(write_weights PRIVATE tenloom::runtime)
@@ -25,6 +26,6 @@ add_executable(load_library load_library.cpp)
 target_link_libraries(load_library PRIVATE tenloom::runtime)
 add_custom_target(library tenloom::cli emit ${PROJECT_SOURCE_DIR}/layer.ten --fn layer --to shared -o layer.so VERBATIM)
 
-add_executable(call_kernel call_kernel.c)
-target_link_libraries(call_kernel m)
-tenloom_add_kernel(call_kernel layer.ten TARGETS native generic FUNCTIONS layer)
+add_executable(app main.c)
+target_link_libraries(app m)
+tenloom_add_kernel(app layer.ten TARGETS avx2 generic FUNCTIONS layer)

@@ -1,4 +1,4 @@
-// usage: call_kernel VALUE. Succeeds if the kernel was built with weights of that value.
+// usage: app VALUE. Succeeds if the kernel was built with weights of that value.
 
 #include <stdlib.h>
 
