@@ -11,8 +11,15 @@ foreach(source ${sources})
   target_link_libraries(${name} PRIVATE tenloom::tenloom tenloom_options ${STB_LIBRARY})
 endforeach()
 
+add_subdirectory(camera)
+target_link_libraries(camera PRIVATE tenloom_options)
+# Its source includes a generated header, and the linter reads the compile commands without building.
+set_target_properties(camera PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 # These check their own results.
 if(TENLOOM_TESTS)
+  add_test(NAME examples/add_vectors COMMAND add_vectors)
+  add_test(NAME examples/camera COMMAND camera)
   add_test(NAME examples/encoder COMMAND encoder 16)
   add_test(NAME examples/lstm COMMAND lstm)
   add_test(NAME examples/matmul COMMAND matmul)
