@@ -11,7 +11,8 @@ namespace {
 std::string list(const std::vector<TenExpr>& tensors) {
   std::vector<std::string> parts;
   for (const TenExpr& tensor : tensors)
-    parts.push_back(fmt::format("{}: {}{}", tensor.name(), name_of(tensor.dtype()), to_string(tensor.shape())));
+    parts.push_back(fmt::format("{}: {}{}{}", tensor.name(), tensor.is_strided() ? "strided " : "",
+                                name_of(tensor.dtype()), to_string(tensor.shape())));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

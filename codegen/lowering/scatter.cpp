@@ -52,9 +52,13 @@ class ScatterLowering {
     std::vector<Index> row;
     for (const Value index : ValueLowering(context_, point_).lower(std::span(definition_.bodies).subspan(1))) {
       const auto axis = static_cast<int>(row.size());
-      const Value fits =
-          builder_.apply(Op::less, {as_unsigned(index), as_unsigned(builder_.index(result.shape()[axis].index()))});
-      if (!scatter_.drops) {
+      const Index& extent = result.shape()[axis].index();
+      const auto [least, most] = bounds_of(definition_.bodies[axis + 1]);
+      const bool always_fits = least && most && builder_.facts().proves(point_(min(*least, extent - 1 - *most)));
+      const Value fits = always_fits
+                             ? builder_.constant({boolean}, true)
+                             : builder_.apply(Op::less, {as_unsigned(index), as_unsigned(builder_.index(extent))});
+      if (!scatter_.drops && !always_fits) {
         const int site = context_.fault_site(describe_stray_write(context_.plan.name_of(result), result, axis));
         builder_.fault(builder_.apply(Op::logical_not, {fits}), site, index);
       }

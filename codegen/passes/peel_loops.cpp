@@ -18,12 +18,27 @@ using Wishes = std::vector<Index>;
 /// A reduction this short is a window, and a border is told from the interior by the whole of it.
 constexpr std::int64_t longest_window = 16;
 
+/// Turns `max(x + a, x + b)` into `x + max(a, b)`, which can be solved for the variables of `x`.
+Index with_shared_terms_outside(const Index& wish) {
+  const Atom* atom = wish.as_atom();
+  if (!atom || atom->kind() != Atom::Kind::max) return wish;
+  Index shared;
+  for (const Index::Term& term : atom->operands()[0].terms()) {
+    const auto has_it = [&](const Index& operand) { return operand.scale_of(term.atom) == term.scale; };
+    if (std::ranges::all_of(atom->operands(), has_it)) shared.add(term.atom, term.scale);
+  }
+  std::vector<Index> rests;
+  for (const Index& operand : atom->operands()) rests.push_back(operand - shared);
+  return shared + combine(Atom::Kind::max, rests);
+}
+
 void add_wish(Wishes& wishes, const Index& given) {
-  const Index wish = lift_extremes(given);
-  if (const Atom* atom = wish.as_atom(); atom && atom->kind() == Atom::Kind::min) {
+  const Index lifted = lift_extremes(given);
+  if (const Atom* atom = lifted.as_atom(); atom && atom->kind() == Atom::Kind::min) {
     for (const Index& operand : atom->operands()) add_wish(wishes, operand);
     return;
   }
+  const Index wish = with_shared_terms_outside(lifted);
   if (wish.is_constant()) return;
   const auto similar =
       std::ranges::find_if(wishes, [&](const Index& other) { return std::ranges::equal(other.terms(), wish.terms()); });

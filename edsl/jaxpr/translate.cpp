@@ -172,17 +172,25 @@ class Translator {
     return compute(tensor.name(), shape, {}, tensor);
   }
 
-  /// The function's outputs take their names as they are made, before anything refers to them.
-  Value named(const Value& value, const Variable& variable, const Call& call) const {
-    const auto name = output_names_.find({variable.name.get<std::uint64_t>(), variable.count});
-    const auto* tensor = std::get_if<TenExpr>(&value);
-    const auto is_it = [&](const Value& operand) {
-      return std::holds_alternative<TenExpr>(operand) && std::get<TenExpr>(operand).node() == tensor->node();
+  /// The function's outputs take their names as they are made, before anything refers to them. That needs the results
+  /// of an equation to be tensors of one new node, so that none reads another.
+  void name_outputs(Values& results, const Call& call) const {
+    const auto* first = results.empty() ? nullptr : std::get_if<TenExpr>(results.data());
+    const auto shares_node = [&](const Value& value) {
+      return std::holds_alternative<TenExpr>(value) && std::get<TenExpr>(value).node() == first->node();
     };
-    const bool is_new =
-        tensor && (*tensor)->as<Compute>() && tensor->component() == 0 && std::ranges::none_of(call.operands, is_it);
-    return name != output_names_.end() && is_new && call.equation.outputs.size() == 1 ? renamed(*tensor, {name->second})
-                                                                                      : value;
+    if (!first || !(*first)->is_computed() || !std::ranges::all_of(results, shares_node) ||
+        std::ranges::any_of(call.operands, shares_node))
+      return;
+    std::vector<std::string> names = (*first)->names;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const Variable& variable = call.equation.outputs[i];
+      const auto name = output_names_.find({variable.name.get<std::uint64_t>(), variable.count});
+      if (name != output_names_.end()) names[std::get<TenExpr>(results[i]).component()] = name->second;
+    }
+    if (names == (*first)->names) return;
+    const TenExpr node = renamed(*first, names);
+    for (Value& result : results) result = TenExpr(node.node(), std::get<TenExpr>(result).component());
   }
 
   void apply(const Equation& equation, Scope& scope, bool is_top) {
@@ -191,13 +199,12 @@ class Translator {
     const Primitive& primitive = primitives().at(equation.primitive);
     if (primitive.operands != Primitive::any && primitive.operands != std::ssize(call.operands))
       throw Error(fmt::format("it takes {} operands, but has {}", primitive.operands, call.operands.size()));
-    const Values results = primitive.translate(call);
+    Values results = primitive.translate(call);
     if (results.size() != equation.outputs.size())
       throw Error(fmt::format("it gives {} outputs, but has {} outvars", results.size(), equation.outputs.size()));
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const Value result = as_declared(results[i], equation.outputs[i].type);
-      scope.bind(equation.outputs[i], is_top ? named(result, equation.outputs[i], call) : result);
-    }
+    for (std::size_t i = 0; i < results.size(); ++i) results[i] = as_declared(results[i], equation.outputs[i].type);
+    if (is_top) name_outputs(results, call);
+    for (std::size_t i = 0; i < results.size(); ++i) scope.bind(equation.outputs[i], results[i]);
   }
 
   Values run(const Jaxpr& jaxpr, Values inputs) {

@@ -64,6 +64,11 @@ TEST_CASE("every unsupported primitive is listed at once") {
                 "jaxpr:2:1: error: unsupported primitives fft, sort");
 }
 
+TEST_CASE("the results of a scan are named as outputs") {
+  const Function scan = load_jaxpr(TENLOOM_CASES "/jaxpr/base-scan/program.json").back().function();
+  for (std::size_t i = 0; i < scan.outputs().size(); ++i) CHECK(scan.outputs()[i].name() == fmt::format("out{}", i));
+}
+
 TEST_CASE("deep nesting is refused") {
   std::string nested = program(equation("sin", x, y));
   for (int depth = 1; depth < 64; ++depth) nested = program(equation("jit", x, y, fmt::format("\"jaxpr\":{}", nested)));

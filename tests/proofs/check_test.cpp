@@ -21,6 +21,7 @@ TEST_CASE("automatic schedules are proved for all sizes, on each target") {
            "def f(x: f32[n, m]) -> y, z { y = sum(x); z = cumsum(x, axis=1) }",
            "def f(x: f32[b, 16, h, w], k: f32[32, 16, 3, 3]) -> y { y = conv2d_nchw(x, k, stride=2, padding=1) }",
            "def f(x: f32[1, 64, 30, 30], k: f32[64, 64, 3, 3]) -> y { y = relu(conv2d_nchw(x, k, padding=1)) }",
+           "def f(x: u8[n]) -> y { y = scatter_add(zeros([256], i32), x, ones([n], i32)) }",
            "def f(w: f32[n], g: f32[n]) -> v overwrites w { v = w - 0.1 * g }",
            "def f(x: f32[256], at: u8[n]) -> y { y[i: n] = x[at[i]] + x[clamp(i32(at[i]) * 3, 0, 255)] }",
        }) {

@@ -248,5 +248,14 @@ TEST_CASE("a profile lists the groups, and says why a product is not on the tile
   CHECK(occurrences(group_of("z").notes.at(0), "no product of matrices") == 1);
 }
 
+TEST_CASE("clamped stencils of a named width have an interior with no clamps") {
+  const Module module = parse(R"(def f(a: i16[h, w]) -> o {
+    t[y: h, x: w] = a[y, clamp(x - 1, 0, w - 1)] + a[y, clamp(x + 1, 0, w - 1)]
+    o[y: h, x: w] = t[clamp(y - 1, 0, h - 1), clamp(x - 1, 0, w - 1)] + t[y, x] + t[clamp(y + 1, 0, h - 1), x] })");
+  // There, both of the first stage's reads are whole vectors.
+  CHECK(occurrences(emit_cpp(module, {.target = "avx2"}), "wrapping_add(load<i16x16>(&a[") == 1);
+  CHECK(Harness(module.back().function()).fault_at({{"h", 5}, {"w", 4100}}) == "");
+}
+
 }  // namespace
 }  // namespace tenloom::testing
