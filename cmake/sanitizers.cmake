@@ -6,7 +6,9 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 if(TENLOOM_SANITIZE STREQUAL "address")
-  set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Not for generated code, which a C compiler must be able to link.
+  target_compile_definitions(tenloom_options INTERFACE _GLIBCXX_ASSERTIONS)
   # This check reads a signature from the bytes before a function, which for one of the JIT's may not be mapped.
   list(APPEND sanitizer_flags -fno-sanitize=function)
 elseif(TENLOOM_SANITIZE STREQUAL "thread")

@@ -1,5 +1,7 @@
 #include "tests/support/allocations.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <new>
 
@@ -17,6 +19,10 @@ std::int64_t tenloom::testing::allocations() { return count; }
 
 // A sanitizer needs its own operator new, and calls this for each allocation.
 extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) { ++count; }
+
+// A forked child has lost the other threads, and all that only they pointed to would count as leaked.
+const pid_t first_process = getpid();
+extern "C" int __lsan_is_turned_off() { return getpid() == first_process ? 0 : 1; }
 
 #else
 
