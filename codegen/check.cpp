@@ -8,6 +8,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "codegen/compile.hpp"
 #include "codegen/proofs/prove.hpp"
 #include "edsl/graph.hpp"
 #include "schedules/automatic/automatic.hpp"
@@ -72,16 +73,19 @@ CheckReport check(const Program& program, const CheckOptions& options) {
   const Graph& graph = program.function().graph();
   check_sizes(graph, options.dimensions);
   const Target& target = target_named(options.compiler.target);
-  const Schedule schedule = whole_schedule(program, target, options.compiler.strict);
-  const proofs::Subject subject = proofs::subject_of(schedule.plan(), target);
-  CheckReport report{prove(subject, {schedule.function().graph().conditions, options.dimensions, options.operations})};
+  return loops::as_build(options.compiler, [&] {
+    const Schedule schedule = whole_schedule(program, target, options.compiler.strict);
+    const proofs::Subject subject = proofs::subject_of(schedule.plan(), target);
+    CheckReport report{
+        prove(subject, {schedule.function().graph().conditions, options.dimensions, options.operations})};
 
-  Answer& bounds = report.answers[static_cast<int>(Property::bounds)];
-  if (bounds.verdict == Verdict::proved) {
-    bounds.notes = checked_reads(graph, subject.lowered.signature, options.dimensions);
-    if (!bounds.notes.empty()) bounds.verdict = Verdict::checked_at_run_time;
-  }
-  return report;
+    Answer& bounds = report.answers[static_cast<int>(Property::bounds)];
+    if (bounds.verdict == Verdict::proved) {
+      bounds.notes = checked_reads(graph, subject.lowered.signature, options.dimensions);
+      if (!bounds.notes.empty()) bounds.verdict = Verdict::checked_at_run_time;
+    }
+    return report;
+  });
 }
 
 std::string to_string(const CheckReport& report) {

@@ -59,6 +59,7 @@ bool run(const Array& image) {
              picture::channels(responses), filters::window, columns(image), rows(image));
 
   const bool right = check(image, responses);
+  support::prove(function);
   time_kernel("tile kernels, all cores", tiled, image, responses);
   time_kernel("plain loops, one core", plain, image, responses);
   return right;

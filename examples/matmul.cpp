@@ -27,7 +27,7 @@ int main() {
   std::iota(y.mutable_values<float>().begin(), y.mutable_values<float>().end(), 0.0F);
 
   const float expected = evaluate(mm, {x, y})[0].values<float>().back();
-  bool right = true;
+  bool right = check(mm).verdict() == Verdict::proved && check(s).verdict() == Verdict::proved;
   for (const Kernel& kernel : {jit(mm), jit(s), jit(s, {.backend = Backend::cpp})}) {
     const float corner = kernel(x, y)[0].values<float>().back();
     std::printf("c[99, 127] = %.1f, and the reference has %.1f\n", corner, expected);

@@ -54,6 +54,8 @@ void check_results(std::string text) {
   for (std::size_t at = text.find("1024"); at != std::string::npos; at = text.find("1024")) text.replace(at, 4, "131");
   const Module module = parse(text);
   for (const Program& program : module.programs()) {
+    const CheckReport report = check(program);
+    CHECK_MESSAGE(report.verdict() <= Verdict::checked_at_run_time, to_string(report));
     std::vector<DimensionValue> sizes;
     for (const std::string& name : program.function().dimensions()) sizes.push_back({name, 19 + std::ssize(sizes)});
     const Harness harness = program.schedule() ? Harness(*program.schedule()) : Harness(program.function());

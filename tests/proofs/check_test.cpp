@@ -57,6 +57,21 @@ TEST_CASE("what the budget cuts short is unknown, and never proved") {
   }
 }
 
+TEST_CASE("the examples in text, and the benchmarks' schedules, are proved") {
+  int proved = 0;
+  for (const char* folder : {TENLOOM_SOURCE "/examples", TENLOOM_SOURCE "/bench/schedules"}) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+      if (entry.path().extension() != ".ten") continue;
+      const CheckReport report = check(load_module(entry.path()).back());
+      INFO(entry.path().string(), ":\n", to_string(report));
+      // The camera's borders repeat a pixel, so it refuses a picture that has none.
+      CHECK(report.verdict() == (entry.path().stem() == "camera" ? Verdict::checked_at_run_time : Verdict::proved));
+      ++proved;
+    }
+  }
+  CHECK(proved > 6);
+}
+
 TEST_CASE("every case that builds is proved") {
   int proved = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(TENLOOM_CASES)) {
