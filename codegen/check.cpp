@@ -8,7 +8,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
-#include "codegen/compile.hpp"
+#include "codegen/as_build.hpp"
 #include "codegen/proofs/prove.hpp"
 #include "edsl/graph.hpp"
 #include "schedules/automatic/automatic.hpp"
