@@ -33,9 +33,11 @@ def cells_of(result: Result, peers: list[str], digits: int = 4) -> list[str]:
 
 
 def conditions() -> str:
-    model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    # A virtual machine may give one name to several generations.
+    cpus = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"^cpu family\s*: (\d+)\n.*\nmodel name\s*: (.+)", cpus, re.MULTILINE)
     *others, last = (f"{title} {version(package)}" for package, title in ENGINES.items())
-    cpu = model[1] if model else platform.machine()
+    cpu = f"{model[2]} (family {model[1]})" if model else platform.machine()
     return f"Measured on {THREADS} threads of {cpu}, with {', '.join(others)} and {last}."
 
 
