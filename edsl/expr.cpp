@@ -10,6 +10,7 @@
 
 #include <tenloom/runtime/error.hpp>
 
+#include "edsl/index/facts.hpp"
 #include "edsl/nodes.hpp"
 #include "edsl/share.hpp"
 
@@ -23,6 +24,7 @@ constexpr double unknown_size = 0x1p31;
 constexpr double largest_magnitude = 0x1p61;
 /// A larger normal form costs more than it tells.
 constexpr int most_atoms = 64;
+constexpr int most_atoms_in_size = 4096;
 
 struct NormalForm {
   Index index;
@@ -81,10 +83,18 @@ std::optional<NormalForm> form_of(const ExprNode& expr) {
 
 void find_normal_form(ExprNode& expr) {
   std::optional<NormalForm> form = form_of(expr);
-  if (!form || form->magnitude > largest_magnitude) return;
+  if (!form) return;
+  // The text of a size must come back as that size, however the operators that made it have spelt it.
+  const bool is_size = !form->index.varies();
+  if (is_size && form->magnitude > unknown_size) {
+    const auto [least, most] = Facts().interval(form->index);
+    form->magnitude =
+        std::min(form->magnitude, std::max(std::abs(static_cast<double>(least)), std::abs(static_cast<double>(most))));
+  }
+  if (form->magnitude > largest_magnitude) return;
   int atoms = 0;
   for_each_atom(form->index, [&](const Atom&) { ++atoms; });
-  if (atoms > most_atoms && !expr.operands.empty()) return;
+  if (atoms > (is_size ? most_atoms_in_size : most_atoms) && !expr.operands.empty()) return;
   expr.index = std::move(form->index);
   expr.magnitude = form->magnitude;
 }

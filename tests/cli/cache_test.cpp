@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tests/cli/workspace.hpp"
+#include "tests/support/processes.hpp"
 
 namespace tenloom::cli_tests {
 namespace {
@@ -92,6 +93,7 @@ TEST_CASE_FIXTURE(Cached, "an entry that is cut short, damaged or another kernel
 
 TEST_CASE_FIXTURE(Cached, "a folder that is full, read-only, open to others or no folder only goes unused") {
   SUBCASE("no room for a file") {
+    if (testing::has_thread_sanitizer) return;  // It maps a file of its own as it starts.
     check_runs({}, [] {
       const rlimit limit{1000, 1000};
       setrlimit(RLIMIT_FSIZE, &limit);

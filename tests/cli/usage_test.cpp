@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include "tests/cli/workspace.hpp"
+#include "tests/support/processes.hpp"
 
 namespace tenloom::cli_tests {
 namespace {
@@ -61,6 +62,7 @@ TEST_CASE("running out of room is an error that leaves the old file") {
   const Workspace workspace;
   workspace.write("ramp.ten", ramp);
   workspace.write("y.npy", "old");
+  if (testing::has_thread_sanitizer) return;  // It maps a file of its own as it starts.
   const Outcome outcome = workspace.run({"run", "ramp.ten", "--random", "--dim", "n=30", "-o", "y.npy"}, [] {
     const rlimit bytes = {1000, 1000};
     setrlimit(RLIMIT_FSIZE, &bytes);

@@ -256,5 +256,13 @@ TEST_CASE("a saved automatic schedule, with its constants, runs to the same bits
   CHECK(occurrences(to_dot(f), " -> ") == 4);
 }
 
+TEST_CASE("a size that is long, or that has vast numbers in it, reads back") {
+  for (const char* body : {"slice(x, [h - 7, w / 2], [h, w - 1099511627776])",
+                           "slice(slice(slice(x, [h - 7], [w]), [w - 5], [h - 2]), [h - w], [9])"}) {
+    const Function function = parse(std::string("def f(x: f32[h, w]) -> y { y = ") + body + " }").back().function();
+    CHECK(parse(to_text(function)).back().function() == function);
+  }
+}
+
 }  // namespace
 }  // namespace tenloom::testing
