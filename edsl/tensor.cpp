@@ -103,7 +103,9 @@ void check_name_and_shape(const std::string& name, const ShapeExpr& shape) {
   for (const DimExpr& extent : shape) {
     const std::int64_t known = extent.as_constant().value_or(1);
     if (known < 0) throw Error(fmt::format("{} has a negative extent: its shape is {}", name, to_string(shape)));
-    elements *= static_cast<double>(std::max<std::int64_t>(known, 1));
+    // With named dimensions of at most 2^40, no call could bring such an extent within the limit.
+    const std::int64_t fixed_part = extent.index().constant() > 1LL << 53 ? extent.index().constant() : 1;
+    elements *= static_cast<double>(std::max(known, fixed_part));
   }
   if (elements > 0x1p52) {
     throw Error(fmt::format("{} is too large: its shape {} has more than 2^52 elements", name, to_string(shape)));

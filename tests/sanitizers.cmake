@@ -2,12 +2,13 @@
 
 # Tests call compilers by their usual names. A process can hold only one sanitizer's runtime, so each name leads to
 # clang. An instrumented kernel takes five times as long to compile at -O1 as at -O0, which few tests win back.
+# With DWARF 5, clang warns of its own assembly.
 set(compilers ${CMAKE_CURRENT_BINARY_DIR}/compilers)
 list(JOIN sanitizer_flags " " flags)
 function(tenloom_wrap_compiler compiler)
   foreach(name ${ARGN})
     file(GENERATE OUTPUT ${compilers}/${name}
-      CONTENT "#!/bin/sh\nexec '${compiler}' \"$@\" \${OPTIMISATION:--O0} ${flags} -Qunused-arguments\n"
+      CONTENT "#!/bin/sh\nexec '${compiler}' \"$@\" \${OPTIMISATION:--O0} ${flags} -gdwarf-4 -Qunused-arguments\n"
       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endforeach()
 endfunction()

@@ -120,6 +120,8 @@ TEST_CASE("unloading a library ends the threads of its pool") {
   const ScopedVariable includes("CPATH", TENLOOM_SOURCE);
   const fs::path library = compile_library(source, folder.path());
 
+  // ThreadSanitizer starts a thread of its own along with the first.
+  std::thread([] {}).join();
   const std::ptrdiff_t before = count_threads();
   for (int i = 0; i < 20; ++i) {
     const Code code = load_library(library, "answer");
