@@ -10,7 +10,7 @@ namespace tenloom::bench {
 namespace {
 
 template <class T>
-double relative_error(std::span<const T> actual, std::span<const T> expected) {
+double error_of_values(std::span<const T> actual, std::span<const T> expected) {
   double worst = 0;
   double largest = std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < expected.size(); ++i) {
@@ -49,10 +49,10 @@ Array random_integers(DType type, const std::vector<std::int64_t>& shape, unsign
 }
 
 double relative_error(const Array& actual, const Array& expected) {
-  if (expected.dtype() == u8) return relative_error(actual.values<std::uint8_t>(), expected.values<std::uint8_t>());
-  if (expected.dtype() == u16) return relative_error(actual.values<std::uint16_t>(), expected.values<std::uint16_t>());
-  return expected.dtype() == f64 ? relative_error(actual.values<double>(), expected.values<double>())
-                                 : relative_error(actual.values<float>(), expected.values<float>());
+  if (expected.dtype() == u8) return error_of_values(actual.values<std::uint8_t>(), expected.values<std::uint8_t>());
+  if (expected.dtype() == u16) return error_of_values(actual.values<std::uint16_t>(), expected.values<std::uint16_t>());
+  return expected.dtype() == f64 ? error_of_values(actual.values<double>(), expected.values<double>())
+                                 : error_of_values(actual.values<float>(), expected.values<float>());
 }
 
 }  // namespace tenloom::bench

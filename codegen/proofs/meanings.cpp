@@ -198,8 +198,8 @@ Set Meanings::compare(const Apply& apply, const Index& lane) {
   const std::optional<Index> signed_a = as_signed(apply.operands[0]);
   const std::optional<Index> signed_b = as_signed(apply.operands[1]);
   if (apply.op == Op::less && apply.operands[0].type.element == u64 && signed_a && signed_b) {
-    const Index a = *signed_a;
-    const Index b = *signed_b;
+    const Index& a = *signed_a;
+    const Index& b = *signed_b;
     // 0 <= a < b; or b < 0, and a >= 0 or a < b.
     return solver_.holds(min(a, b - 1 - a)) | solver_.holds(min(-b - 1, max(a, b - 1 - a)));
   }

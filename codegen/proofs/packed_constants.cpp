@@ -52,9 +52,11 @@ Answer compare_packed(const loops::Intent& intent) {
                                            intent.destination.buffer->name, fmt::join(point, ", "), read.buffer->name);
       return {Property::movement, Verdict::counterexample, {note}, {}, point};
     }
-    auto axis = std::ssize(point);
-    while (--axis >= 0 && ++point[axis] == extents[axis]) point[axis] = 0;
-    has_more = axis >= 0;
+    has_more = false;
+    for (auto axis = std::ssize(point) - 1; axis >= 0 && !has_more; --axis) {
+      has_more = ++point[axis] < extents[axis];
+      if (!has_more) point[axis] = 0;
+    }
   }
   return {Property::movement};
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "edsl/text/operators.hpp"
+#include "edsl/traverse.hpp"
 
 namespace tenloom::text {
 namespace {
@@ -100,6 +101,38 @@ TenExpr Evaluator::tensor(const Syntax& syntax) {
   return blame(syntax, [&] { return make_compute("scalar", {}, {std::get<Expr>(result)}); });
 }
 
+namespace {
+
+/// The value of arithmetic on sizes. An expression has no normal form if it might wrap, but a size never wraps: a call
+/// in which it would is refused.
+std::optional<Index> exact_size(const Expr& size) {
+  constexpr std::size_t most_steps = 4096;
+  const std::vector<Expr> parts = post_order({&size, 1}, [](const Expr& part) { return !part->index; });
+  std::unordered_map<const ExprNode*, Index> values;
+  std::size_t steps = 0;
+  for (const Expr& part : parts) {
+    std::optional<Index> value = part->index;
+    if (!value && part->as<node::Operation>()) {
+      const Index& a = values.at(part->operands.front().node());
+      const Index& b = values.at(part->operands.back().node());
+      if (part->is(Op::neg)) value = -a;
+      if (part->is(Op::add)) value = a + b;
+      if (part->is(Op::sub)) value = a - b;
+      if (part->is(Op::mul) && a.terms().size() * b.terms().size() <= most_steps) value = a * b;
+      if (part->is(Op::div)) value = a / b;
+      if (part->is(Op::mod)) value = a % b;
+      if (part->is(Op::min)) value = min(a, b);
+      if (part->is(Op::max)) value = max(a, b);
+      if (value) for_each_atom(*value, [&](const Atom&) { ++steps; });
+    }
+    if (!value || value->varies() || part.dtype() != i64 || steps > most_steps) return std::nullopt;
+    values.emplace(part.node(), *value);
+  }
+  return values.at(size.node());
+}
+
+}  // namespace
+
 DimExpr Evaluator::size(const Syntax& syntax) {
   const Expr given = scalar(syntax);
   const Expr result = is_integer(given.dtype()) ? blame(syntax, [&] { return settle(given); }) : given;
@@ -107,11 +140,12 @@ DimExpr Evaluator::size(const Syntax& syntax) {
     fail(syntax, fmt::format("a size cannot depend on the axis {}", result->free_axes[0].name()),
          "use the largest size, and skip terms with select, as in sum(k: n, select(k <= i, x, 0))");
   }
-  if (!result->index || result->index->varies()) {
+  const std::optional<Index> exact = blame(syntax, [&] { return exact_size(result); });
+  if (!exact) {
     fail(syntax, "expected a size",
          "a size is made of whole numbers and dimensions, with + - * / % min and max, and is below 2^61");
   }
-  return DimExpr(*result->index);
+  return DimExpr(*exact);
 }
 
 std::int64_t Evaluator::integer(const Syntax& syntax) {

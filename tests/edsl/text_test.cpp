@@ -262,6 +262,8 @@ TEST_CASE("a size that is long, or that has vast numbers in it, reads back") {
     const Function function = parse(std::string("def f(x: f32[h, w]) -> y { y = ") + body + " }").back().function();
     CHECK(parse(to_text(function)).back().function() == function);
   }
+  CHECK(to_string(parse("def f(x: u8[4294967296 * n]) -> y { y = x }").back().function().inputs()[0].shape()) ==
+        "[4294967296 * n]");
   CHECK_REFUSED(parse("def f(x: f32[n]) -> y { y = pad(x, [1152921504606846976], [1152921504606846976]) }"),
                 "too large");
 }
